@@ -1,0 +1,1 @@
+"""Run a story until it is accepted or a person must decide."""

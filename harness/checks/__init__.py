@@ -1,0 +1,1 @@
+"""Decide one criterion by running it."""

@@ -1,0 +1,1 @@
+"""Convention docs: which apply, what they say, and the rules that they carry."""

@@ -1,0 +1,1 @@
+"""The one path from a story and a change to a verdict."""

@@ -1,0 +1,1 @@
+"""One driver, and the actions of the loops that it drives."""

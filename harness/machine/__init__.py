@@ -1,0 +1,1 @@
+"""Transition tables. Nothing here does I/O."""

@@ -1,0 +1,189 @@
+"""Run a program in a process group of its own, and leave nothing of it running.
+
+That holds even if this process is killed: a watchdog outlives it just long enough to end the rest.
+"""
+
+import itertools
+import os
+import select
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from harness.errors import CouldNotRun
+
+STDOUT, STDERR = 1, 2
+Sink = Callable[[int, bytes], None]
+
+# A daemon leaves its group but keeps its environment, so on Linux this variable finds it.
+_TAGS = "ENSO_PROCESS_TAGS"
+_OWN_TAG = os.urandom(8).hex()
+_serial = itertools.count()
+
+_POLL_SECONDS = 0.05
+_GRACE_SECONDS = 2.0
+_WATCHDOG = """
+trap '' INT HUP TERM
+groups=' '
+while read -r sign id; do
+  if [ "$sign" = + ]; then groups="$groups$id "; else groups=${groups/ $id / }; fi
+done
+for id in $groups; do kill -KILL -- "-$id"; done
+for file in $(grep -lsaF "$1" /proc/[0-9]*/environ); do id=${file#/proc/}; kill -KILL "${id%/*}"; done
+"""
+
+
+class _Watchdog:
+    """A shell that is told of each live group, and ends them when its pipe from this process closes."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._pipe: int | None = None
+
+    def start(self) -> None:
+        with self._lock:
+            if self._pipe is not None:
+                return
+            theirs, ours = os.pipe()
+            actions: list[tuple[int, int, int] | tuple[int, int, str, int, int]] = [
+                (os.POSIX_SPAWN_DUP2, theirs, 0),
+                *((os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (STDOUT, STDERR)),
+            ]
+            argv = ["bash", "-c", _WATCHDOG, "enso-watchdog", _OWN_TAG]
+            os.posix_spawnp("bash", argv, {"PATH": os.defpath}, file_actions=actions, setpgroup=0)
+            os.close(theirs)
+            self._pipe = ours
+
+    def tell(self, sign: str, group: int) -> None:
+        if self._pipe is not None:
+            with suppress(BrokenPipeError):
+                os.write(self._pipe, f"{sign} {group}\n".encode())
+
+
+_watchdog = _Watchdog()
+
+
+@dataclass(frozen=True)
+class Exit:
+    code: int
+    """As a shell reports it: 128 plus the number of a fatal signal."""
+    seconds: float
+    timed_out: bool = False
+
+
+class Process:
+    """A started program. Leaving the `with` block ends it and its children."""
+
+    def __init__(
+        self, argv: Sequence[str], cwd: Path, env: Mapping[str, str], stdin: IO[bytes] | None = None
+    ) -> None:
+        self._tag = f"{_OWN_TAG}.{next(_serial)}."
+        self._started = time.monotonic()
+        try:
+            _watchdog.start()
+            self._child = subprocess.Popen(
+                argv,
+                cwd=cwd,
+                env={**env, _TAGS: f"{env.get(_TAGS, '')} {self._tag}".strip()},
+                stdin=stdin or subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                bufsize=0,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise CouldNotRun(f"{error.filename or argv[0]} can't be used: {error.strerror}") from None
+        _watchdog.tell("+", self._child.pid)
+        assert self._child.stdout and self._child.stderr
+        self._pipes = (self._child.stdout, self._child.stderr)
+        self._open = {self._child.stdout.fileno(): STDOUT, self._child.stderr.fileno(): STDERR}
+        self._poll = select.poll()
+        for descriptor in self._open:
+            self._poll.register(descriptor, select.POLLIN)
+
+    def __enter__(self) -> "Process":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.end()
+
+    def wait(self, sink: Sink, timeout: float, cancel: threading.Event | None = None) -> Exit:
+        """Pass output to `sink` until the program exits. Children that it leaves aren't waited for."""
+        deadline = self._started + timeout
+        while not self._has_exited():
+            if time.monotonic() >= deadline or (cancel and cancel.is_set()):
+                self._stop()
+                self._drain(sink)
+                return self._exit(timed_out=time.monotonic() >= deadline)
+            self._pump(sink, _POLL_SECONDS)
+        ended = self._exit(timed_out=False)
+        self._drain(sink)
+        return ended
+
+    def end(self, *, daemons: bool = False) -> None:
+        """End the group; and those that left it, if asked or if one may still hold a pipe."""
+        self._stop()
+        self._signal(signal.SIGKILL)
+        if daemons or self._open:
+            _kill_tagged(self._tag)
+        _watchdog.tell("-", self._child.pid)
+        for pipe in self._pipes:
+            pipe.close()
+
+    def _has_exited(self) -> bool:
+        if self._open:
+            return self._child.poll() is not None
+        # Closed pipes nearly always mean an exit in the next moment, and sleeping for it is slow.
+        if hasattr(os, "pidfd_open") and self._child.returncode is None:
+            with suppress(OSError), open(os.pidfd_open(self._child.pid), "rb", 0) as handle:
+                exits = select.poll()
+                exits.register(handle, select.POLLIN)
+                exits.poll(_POLL_SECONDS * 1000)
+        with suppress(subprocess.TimeoutExpired):
+            self._child.wait(_POLL_SECONDS)
+        return self._child.returncode is not None
+
+    def _pump(self, sink: Sink, seconds: float) -> None:
+        for descriptor, _ in self._poll.poll(seconds * 1000) if self._open else ():
+            if chunk := os.read(descriptor, 1 << 16):
+                sink(self._open[descriptor], chunk)
+            else:
+                self._poll.unregister(descriptor)
+                del self._open[descriptor]
+
+    def _drain(self, sink: Sink) -> None:
+        deadline = time.monotonic() + 4 * _POLL_SECONDS
+        while self._open and time.monotonic() < deadline:
+            self._pump(sink, _POLL_SECONDS)
+
+    def _stop(self) -> None:
+        """Ask first, so that the program can clean up."""
+        if self._child.poll() is not None:
+            return
+        self._signal(signal.SIGTERM)
+        with suppress(subprocess.TimeoutExpired):
+            self._child.wait(_GRACE_SECONDS)
+        self._signal(signal.SIGKILL)
+        _kill_tagged(self._tag)
+        self._child.wait()
+
+    def _signal(self, number: int) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._child.pid, number)
+
+    def _exit(self, timed_out: bool) -> Exit:
+        code = self._child.returncode
+        return Exit(128 - code if code < 0 else code, time.monotonic() - self._started, timed_out)
+
+
+def _kill_tagged(tag: str) -> None:
+    for environ in Path("/proc").glob("[0-9]*/environ"):
+        with suppress(OSError):
+            if tag.encode() in environ.read_bytes():
+                os.kill(int(environ.parent.name), signal.SIGKILL)

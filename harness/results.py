@@ -1,0 +1,204 @@
+"""The records that an evaluation produces, and the progress events on the way to them.
+
+Everything that is shown, stored or reported comes from these. Their text is already masked.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from typing import Any
+
+
+class Status(StrEnum):
+    ACCEPTED = "ACCEPTED"
+    REJECTED = "REJECTED"
+    ESCALATED = "ESCALATED"
+    EXHAUSTED = "EXHAUSTED"
+    INVALID = "INVALID"
+    ERROR = "ERROR"
+
+
+class Reason(StrEnum):
+    SUBJECTIVE_DISAGREEMENT = "SUBJECTIVE_DISAGREEMENT"
+    MAX_ITERATIONS = "MAX_ITERATIONS"
+    STUCK_LOOP = "STUCK_LOOP"
+    BUDGET = "BUDGET"
+    HUMAN_GATE = "HUMAN_GATE"
+
+
+class Tier(StrEnum):
+    OBJECTIVE = "OBJECTIVE"
+    SUBJECTIVE = "SUBJECTIVE"
+
+
+class Source(StrEnum):
+    CHECK = "check"
+    SCOPE = "scope"
+    CONTRACT = "contract"
+    INTEGRITY = "integrity"
+    CONVENTION = "convention"
+    DESIGN = "design"
+    DISPUTE = "dispute"
+
+
+class Outcome(StrEnum):
+    PASS = "PASS"
+    FAIL = "FAIL"
+    NOT_RUN = "NOT_RUN"
+
+
+class Decider(StrEnum):
+    TOOL = "tool"
+    REVIEWER = "reviewer"
+    HUMAN = "human"
+
+
+@dataclass(frozen=True)
+class Citation:
+    doc: str
+    section: str
+    quote: str = ""
+
+
+@dataclass(frozen=True)
+class Finding:
+    tier: Tier
+    source: Source
+    message: str
+    key: str
+    """What it is about, free of line numbers: a waiver holds for every finding with this key."""
+    file: str | None = None
+    line: int | None = None
+    citation: Citation | None = None
+    criterion: str | None = None
+    detail: str = ""
+    """Output, a patch or other text to show as it is."""
+    symptom: str = ""
+    """How it failed. The same key and symptom in two iterations running means a stuck loop."""
+    id: str = ""
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    id: str
+    line: int
+    text: str
+    result: Outcome = Outcome.NOT_RUN
+    decided_by: Decider | None = None
+    exit_code: int | None = None
+    log: str | None = None
+    seconds: float = 0.0
+    commands: tuple[str, ...] = ()
+    expectation: str = ""
+    reason: str = ""
+    output: str = ""
+    """An excerpt; the log has the rest."""
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What agents cost, as far as they say."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None
+
+    def __add__(self, other: "Usage") -> "Usage":
+        costs = [cost for cost in (self.cost_usd, other.cost_usd) if cost is not None]
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            sum(costs) if costs else None,
+        )
+
+
+@dataclass(frozen=True)
+class Iteration:
+    """One generator turn and its evaluation."""
+
+    number: int
+    status: Status
+    summary: str = ""
+    checks: tuple[CheckResult, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    files: tuple[str, ...] = ()
+    diff: str = ""
+    seconds: float = 0.0
+    usage: Usage = Usage()
+
+
+@dataclass(frozen=True)
+class Result:
+    """The verdict on one story."""
+
+    story: str
+    status: Status
+    reason: Reason | None = None
+    iteration: int = 0
+    title: str = ""
+    checks: tuple[CheckResult, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    notes: tuple[str, ...] = ()
+    errors: tuple[str, ...] = ()
+    conventions: tuple[str, ...] = ()
+    honoured: tuple[str, ...] = ()
+    """Each recorded judgement, waiver and allowance that the verdict relies on."""
+    question: str | None = None
+    next_commands: tuple[str, ...] = ()
+    history: tuple[Iteration, ...] = ()
+    seconds: float = 0.0
+    usage: Usage = Usage()
+
+    @property
+    def accepted(self) -> bool:
+        return self.status is Status.ACCEPTED
+
+    def to_json(self) -> dict[str, Any]:
+        return {"schema": "enso.result/1", **asdict(self)}
+
+
+def of_tier(tier: Tier, findings: Iterable[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.tier is tier]
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A new part of the work begins, such as `Iteration 2 of 3`."""
+
+    title: str
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+
+
+@dataclass(frozen=True)
+class AgentLine:
+    role: str
+    text: str
+
+
+@dataclass(frozen=True)
+class CheckStarted:
+    check: CheckResult
+
+
+@dataclass(frozen=True)
+class CheckFinished:
+    check: CheckResult
+
+
+@dataclass(frozen=True)
+class Rejected:
+    """An iteration fell short, and the loop goes on."""
+
+    findings: tuple[Finding, ...]
+
+
+Event = Stage | Notice | AgentLine | CheckStarted | CheckFinished | Rejected
+Progress = Callable[[Event], None]
+
+
+def no_progress(event: Event) -> None:
+    """The progress callback for a caller that shows none."""

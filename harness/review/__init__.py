@@ -1,0 +1,1 @@
+"""Ask a reviewer, and believe only what can be verified."""

@@ -1,0 +1,1 @@
+"""Bytes to Story, and edits that splice bytes. Nothing here does I/O."""

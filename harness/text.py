@@ -1,0 +1,89 @@
+"""Make any bytes readable, and any text short and harmless to show."""
+
+import codecs
+import hashlib
+import re
+from collections.abc import Iterable
+
+from harness.errors import InputError, Problem
+
+# UTF-32 comes first, because its little-endian mark begins with UTF-16's.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-Z])")
+_BREAKS = re.compile(r"\r\n?|[\x0b\x0c\x1c-\x1e\x85\u2028\u2029]")
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def encoding_of(data: bytes) -> tuple[bytes, str]:
+    """The byte order mark, if any, and the codec of a saved file."""
+    for mark, codec in _MARKS:
+        if data.startswith(mark):
+            return mark, codec
+    # Without a mark, UTF-16 shows in the NUL beside each ASCII character.
+    start = data[:400]
+    even, odd = start[0::2].count(0), start[1::2].count(0)
+    if max(even, odd) > len(start) // 4 and min(even, odd) <= len(start) // 40:
+        return b"", "utf-16-be" if even > odd else "utf-16-le"
+    return b"", "utf-8"
+
+
+def decode(data: bytes, path: str) -> str:
+    """The text of a file that a person saved, with its own line ends and without its mark."""
+    mark, codec = encoding_of(data)
+    body = data[len(mark) :]
+    binary = Problem("this is a binary file, not text; save it as UTF-8 text", path)
+    try:
+        text = body.decode(codec)
+    except UnicodeDecodeError as error:
+        if codec == "utf-8" and b"\0" in body:
+            raise InputError(binary) from None
+        line = body[: error.start].decode(codec).count("\n") + 1
+        message = (
+            f"byte 0x{body[error.start]:02x} is not valid {codec.upper()}, and the file "
+            "doesn't say what encoding it has; save it as UTF-8"
+        )
+        raise InputError(Problem(message, path, line)) from None
+    if "\0" in text:
+        raise InputError(binary)
+    return text
+
+
+def printable(text: str) -> str:
+    """Text with no terminal codes or control characters, and only `\\n` between lines."""
+    return _UNPRINTABLE.sub("\ufffd", _BREAKS.sub("\n", _ESCAPES.sub("", text)))
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    line = " ".join(printable(text[: limit * 20]).split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def excerpt(text: str, limit: int) -> str:
+    """At most about `limit` characters: the start, and more of the end, where failures are summed up."""
+    if len(text) <= limit:
+        return text
+    head, tail = limit // 4, limit - limit // 4
+    return f"{text[:head]}\n[… {len(text) - limit:,} characters left out …]\n{text[-tail:]}"
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listing(names: Iterable[str], limit: int = 5) -> str:
+    """`a, b, c and 4 more`."""
+    every = list(names)
+    shown = ", ".join(every[:limit])
+    return shown if len(every) <= limit else f"{shown} and {len(every) - limit:,} more"
+
+
+def digest(data: str | bytes) -> str:
+    """A short SHA-256, long enough that no second text with the same one can be found."""
+    raw = data.encode("utf-8", "surrogatepass") if isinstance(data, str) else data
+    return hashlib.sha256(raw).hexdigest()[:32]

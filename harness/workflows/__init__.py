@@ -1,0 +1,1 @@
+"""Jobs that people ask for, each built on an evaluation or a loop."""

@@ -1,0 +1,1 @@
+"""What changed in the working tree, learned without touching the user's repository."""

@@ -1,0 +1,31 @@
+"""Fixtures for every test: an environment like a user's, and a real git project in it."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import Project
+
+_OURS = ("ENSO_", "GIT_", "GITHUB_", "PYTEST_", "PYTHON", "NO_COLOR", "FORCE_COLOR", "VIRTUAL_ENV", "CONDA_")
+
+
+@pytest.fixture(autouse=True)
+def user_environment(monkeypatch, tmp_path_factory):
+    """No variable of the machine's may hide a trap: PYTHONDONTWRITEBYTECODE and PYTHONUNBUFFERED would."""
+    for name in [name for name in os.environ if name.startswith(_OURS) and name != "PYTEST_CURRENT_TEST"]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("ENSO_STATE_DIR", str(tmp_path_factory.mktemp("state")))
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "test")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
+
+
+@pytest.fixture
+def project(tmp_path):
+    """An empty repository on `main`."""
+    return Project.create(tmp_path / "project")
