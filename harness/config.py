@@ -158,7 +158,9 @@ class _Table:
         if not isinstance(value, dict):
             return self._refuse(key, "must be a table")
         if get_origin(kind) is dict:
-            return {name: self._convert(each, get_args(kind)[1], (*key, name)) for name, each in value.items()}
+            return {
+                name: self._convert(each, get_args(kind)[1], (*key, name)) for name, each in value.items()
+            }
         kinds = {each.name: each.type for each in fields(kind)}
         for name in (name for name in value if name not in kinds):
             self._refuse((*key, name), f"is not a setting; {_suggestion(name, list(kinds))}")

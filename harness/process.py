@@ -141,7 +141,7 @@ class Process:
             return self._child.poll() is not None
         # Closed pipes nearly always mean an exit in the next moment, and sleeping for it is slow.
         if hasattr(os, "pidfd_open") and self._child.returncode is None:
-            with suppress(OSError), open(os.pidfd_open(self._child.pid), "rb", 0) as handle:
+            with suppress(OSError), os.fdopen(os.pidfd_open(self._child.pid), "rb", 0) as handle:
                 exits = select.poll()
                 exits.register(handle, select.POLLIN)
                 exits.poll(_POLL_SECONDS * 1000)

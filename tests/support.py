@@ -96,7 +96,9 @@ class Project:
         return (self.root / name).read_text()
 
     def git(self, *args):
-        return subprocess.run(["git", *args], cwd=self.root, check=True, capture_output=True, text=True).stdout
+        return subprocess.run(
+            ["git", *args], cwd=self.root, check=True, capture_output=True, text=True
+        ).stdout
 
     def commit(self, files=None):
         for name, content in (files or {}).items():

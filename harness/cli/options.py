@@ -1,0 +1,72 @@
+"""Arguments and flags that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+PATH = click.Path(path_type=Path, readable=False)
+COUNT = click.IntRange(min=1)
+AMOUNT = click.FloatRange(min=0, min_open=True)
+
+_SETTINGS = "enso.settings"
+
+
+def setting(key: str, *names: str, **attributes: Any) -> Callable[[Command], Command]:
+    """A flag that overrides a setting. `given_settings` has its value; the function doesn't get it."""
+
+    def keep(context: click.Context, parameter: click.Parameter, value: Any) -> None:
+        if isinstance(value, str) and not value.strip():
+            raise click.BadParameter("it is empty")
+        if value is not None and value is not False:
+            context.meta.setdefault(_SETTINGS, {})[key] = value
+
+    return click.option(*names, callback=keep, expose_value=False, **attributes)
+
+
+def given_settings() -> dict[str, Any]:
+    return dict(click.get_current_context().meta.get(_SETTINGS, {}))
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def apply(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+story = click.argument("story", type=PATH)
+stories = click.argument("stories", metavar="STORY...", type=PATH, nargs=-1, required=True)
+as_json = click.option(
+    "--json", "as_json", is_flag=True, help="Print one JSON object; all else goes to stderr."
+)
+root = click.option(
+    "--root",
+    type=click.Path(path_type=Path, exists=True, file_okay=False),
+    help="The project root, where scope paths and checks start.",
+)
+base = click.option(
+    "--base", metavar="REF", help="What to compare with. Default: the merge base with the default branch."
+)
+write = click.option(
+    "--write", metavar="GLOB", multiple=True, help="A Write path for a plan that lists none. Repeatable."
+)
+evaluation = together(
+    setting("reviewer.command", "--reviewer", metavar="CMD", help="A preset or shell command that reviews."),
+    setting("jobs", "-j", "--jobs", type=COUNT, metavar="N", help="Run N checks at once."),
+    setting("timeout", "--timeout", type=AMOUNT, metavar="S", help="Seconds for each check. Default: 600."),
+    setting("fail_fast", "--fail-fast", is_flag=True, help="Stop at the first check that fails."),
+    root,
+    as_json,
+)
+budget = together(
+    setting(
+        "budget_usd", "--budget-usd", type=AMOUNT, metavar="USD", help="Pause once agents cost this much."
+    ),
+    setting("budget_minutes", "--budget-minutes", type=AMOUNT, metavar="M", help="Pause after this long."),
+)

@@ -1,0 +1,89 @@
+"""Read-only questions about the user's repository: its commits, its branches, and the base of a change."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.errors import InputError
+from harness.workspace.git import Git, GitFailed
+
+_DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
+_FETCH_ALL = "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
+
+
+@dataclass(frozen=True)
+class Repository:
+    top: Path
+    index: Path
+    objects: Path
+
+    @classmethod
+    def around(cls, folder: Path) -> "Repository | None":
+        """The repository that a folder is in, if any. One that git refuses to read is an error."""
+        if not any(os.path.lexists(each / ".git") for each in (folder, *folder.parents)):
+            return None
+        paths = ("--path-format=absolute", "--show-toplevel", "--git-path", "index", "--git-path", "objects")
+        try:
+            return cls(*map(Path, Git(folder).text("rev-parse", *paths).split("\n")))
+        except GitFailed as error:
+            if "not a git repository" in str(error):
+                return None
+            raise
+
+    @property
+    def git(self) -> Git:
+        return Git(self.top)
+
+    def commit(self, ref: str) -> str | None:
+        return self.git.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+
+    def branch(self) -> str | None:
+        return self.git.ask("symbolic-ref", "--short", "--quiet", "HEAD")
+
+    def file_at(self, commit: str, path: Path) -> bytes | None:
+        """A file as a commit has it, through any links inside the repository."""
+        name = os.path.relpath(path, self.top)
+        if name.startswith("../") or "\n" in name:
+            return None
+        request = os.fsencode(f"{commit}:{name}\n")
+        header, _, body = self.git.bytes("cat-file", "--batch", "--follow-symlinks", stdin=request).partition(
+            b"\n"
+        )
+        return body[:-1] if header.split()[1:2] == [b"blob"] else None
+
+    def base(self, ref: str | None) -> str | None:
+        """Where HEAD left `ref`, or by default the default branch. None before the first commit."""
+        if ref is None:
+            default = self.default_branch()
+            return (default and self.git.ask("merge-base", "HEAD", default)) or self.commit("HEAD")
+        commit = self.commit(ref)
+        if commit is None:
+            raise InputError(
+                f"git doesn't know the base `{ref}`; check the name, or {self._how_to_fetch(ref)}"
+            )
+        if shared := self.git.ask("merge-base", "HEAD", commit):
+            return shared
+        raise InputError(f"HEAD and `{ref}` share no commit here; {self._how_to_fetch(ref)}")
+
+    def default_branch(self) -> str | None:
+        """The local branch if there is one, so that unpushed commits on it aren't taken for the change."""
+        refs = [f"refs/{place}/{name}" for name in _DEFAULT_BRANCHES for place in ("heads", "remotes/origin")]
+        listed = self.git.text(
+            "for-each-ref", "--format=%(refname) %(symref)", "refs/remotes/origin/HEAD", *refs
+        )
+        targets = dict(line.split(" ") for line in listed.splitlines())
+        if remote := targets.get("refs/remotes/origin/HEAD"):
+            local = remote.replace("refs/remotes/origin/", "refs/heads/")
+            return local if local in targets or self.commit(local) else remote
+        return next((ref for ref in refs if ref in targets), None)
+
+    def is_shallow(self) -> bool:
+        return self.git.text("rev-parse", "--is-shallow-repository") == "true"
+
+    def _how_to_fetch(self, ref: str) -> str:
+        if self.is_shallow():
+            return f"as this clone is shallow, run `{_FETCH_ALL}`"
+        branch = ref.removeprefix("origin/")
+        return (
+            f"run `git fetch origin {branch}:refs/remotes/origin/{branch}` and use `--base origin/{branch}`"
+        )
