@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,8 +10,9 @@ from typing import Any, TypeVar
 
 from harness.agents.budget import Budget
 from harness.agents.messages import AgentFailed, Reply, Request, Trouble, UnusableReply
+from harness.agents.presets import NAMES
 from harness.config import AgentSettings
-from harness.errors import Problem
+from harness.errors import CouldNotRun, InputError, Problem
 from harness.masking import Mask
 from harness.prompts import render
 from harness.results import AgentLine, Notice, Progress, Usage
@@ -28,6 +30,14 @@ class Agent:
     progress: Progress
     usage: Usage = Usage()
     """What all its calls have cost, failed ones too."""
+
+    def check(self, may_write: bool) -> None:
+        """Refuse, before anything runs, a preset that can't take this role or isn't installed."""
+        name = self.settings.command
+        if name == "aider" and not may_write:
+            raise InputError("aider can only be a generator; name another agent for a role that only reads")
+        if name in NAMES and not shutil.which(name, path=self.shell.env.get("PATH")):
+            raise CouldNotRun(f"{name} is not on PATH; install it, or name another agent")
 
     def ask(
         self,
