@@ -54,5 +54,25 @@ Condition = Comparison | IsEmpty | WithinScope | Not | Joined
 SUCCEEDS = Comparison("exit_code", "==", 0)
 
 
+def all_of(*conditions: Condition) -> Condition:
+    parts = (
+        each.operands if isinstance(each, Joined) and each.word == "and" else (each,) for each in conditions
+    )
+    operands = tuple(dict.fromkeys(operand for part in parts for operand in part))
+    return operands[0] if len(operands) == 1 else Joined("and", operands)
+
+
+def tests_of(condition: Condition) -> list[Comparison | IsEmpty | WithinScope]:
+    """The condition's parts, without what joins or negates them."""
+    if isinstance(condition, Joined):
+        return [test for operand in condition.operands for test in tests_of(operand)]
+    return tests_of(condition.operand) if isinstance(condition, Not) else [condition]
+
+
+def reads_more(condition: Condition) -> bool:
+    """Whether it looks at anything but the exit code."""
+    return any(isinstance(test, WithinScope) or test.subject != "exit_code" for test in tests_of(condition))
+
+
 def _bracketed(condition: Condition) -> str:
     return f"({condition})" if isinstance(condition, Joined) else str(condition)

@@ -94,11 +94,15 @@ class Document:
     def tokens(self) -> Sequence[Token]:
         """The block tokens. Inline content is left as text, for those who need it to parse."""
         skipped = self.frontmatter.end + 1 if self.frontmatter else 0
-        tokens = _parser().parse("\n" * skipped + self.source(Span(skipped, len(self.lines))))
+        return self.parse("\n" * skipped + self.source(Span(skipped, len(self.lines))))
+
+    def parse(self, text: str, start: int = 0) -> Sequence[Token]:
+        """The block tokens of text that stands for the lines from `start` on. Their maps count from there."""
+        tokens = _parser().parse(text)
         too_deep = next((each for each in tokens if each.level >= MAX_NESTING - 1 and each.map), None)
         if too_deep and too_deep.map:
             message = f"lists or quotes nest more than {MAX_NESTING // 2 - 1} deep; flatten them"
-            raise InputError(Problem(message, self.name, too_deep.map[0] + 1))
+            raise InputError(Problem(message, self.name, start + too_deep.map[0] + 1))
         return tokens
 
     @cached_property

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from harness.errors import Problem
-from harness.stories.conditions import Condition
+from harness.stories.conditions import Condition, reads_more
 from harness.stories.document import Document, Span
 
 
@@ -42,6 +42,14 @@ class Step:
     """What `bash -c` gets: the command, with whatever makes its exit status honest."""
     condition: Condition | None
     """None when only a reviewer or a person can say."""
+    words: tuple[tuple[str, ...], ...] = ()
+    """Each simple command in it, as its words without their quotes or any leading `NAME=value`."""
+    paths: tuple[str, ...] = ()
+    """The words that look like paths from the project root."""
+    masked: bool = False
+    """Whether a failure in it leaves no mark on its exit code, as in `cmd || true`."""
+    cannot_fail: bool = False
+    """Whether it exits 0 whatever the work did, as `git status` and `echo done` do."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +79,30 @@ class Criterion:
     @property
     def commands(self) -> tuple[str, ...]:
         return tuple(step.command for step in self.steps)
+
+    @property
+    def programs(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(words[0] for step in self.steps for words in step.words))
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """The paths that its commands and assertions name."""
+        named = [path for step in self.steps for path in step.paths]
+        return tuple(dict.fromkeys([*named, *(each.path for each in self.assertions)]))
+
+    @property
+    def masked(self) -> bool:
+        """Whether a command hides its exit code, and nothing else that the tool checks makes up for it."""
+        return any(step.masked for step in self._decided_by_status_alone())
+
+    @property
+    def cannot_fail(self) -> bool:
+        return bool(self.steps) and sum(s.cannot_fail for s in self._decided_by_status_alone()) == len(
+            self.steps
+        )
+
+    def _decided_by_status_alone(self) -> list[Step]:
+        return [step for step in self.steps if step.condition is None or not reads_more(step.condition)]
 
     @property
     def needs_judging(self) -> bool:

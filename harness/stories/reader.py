@@ -1,0 +1,30 @@
+"""Turn a document into a Story, whatever its dialect. The result depends on its text and name alone."""
+
+from harness.errors import InputError, Problem
+from harness.stories.classic import is_classic, read_classic
+from harness.stories.document import Document
+from harness.stories.header import frontmatter
+from harness.stories.model import Dialect, Story
+from harness.stories.outline import Outline
+
+
+def read_story(document: Document) -> Story:
+    """A story with no criterion or no Write path is returned too: what is needed depends on the command."""
+    if not document.text.strip():
+        raise InputError(
+            Problem("the file is empty; write a story in it, or run `enso new`", document.name, 1)
+        )
+    schema = frontmatter(document).get("schema")
+    if schema and schema.text == Dialect.V1:
+        from harness.stories.v1.reader import read_v1  # it needs YAML, which is slow to import
+
+        return read_v1(document)
+    if schema and schema.text.lower().startswith("enso.story"):
+        message = f"the schema {schema.text!r} is not known; use {Dialect.V1}, or upgrade enso-harness"
+        raise InputError(Problem(message, document.name, schema.span.start + 1))
+    outline = Outline(document)
+    if is_classic(outline):
+        return read_classic(outline)
+    from harness.stories.plan import read_plan  # most stories don't need it
+
+    return read_plan(outline)

@@ -1,0 +1,125 @@
+"""Read Write, Read and Exclude lists as people write them. Prose names no path, so it widens no scope."""
+
+import re
+from collections.abc import Iterable
+
+from harness.stories.document import Span, key_of
+from harness.stories.inline import MARKER, pieces, plain
+from harness.stories.model import Scope
+from harness.stories.outline import Outline
+
+_LISTS = {
+    "write": r"writes?|writable|create|modify|edit|update|delete|remove|rename|move|add|new",
+    "read": r"reads?(?: only)?|readonly",
+    "exclude": r"exclude[sd]?|exclusions|(?:do not|don t|never) (?:touch|modify|edit|change|write)|out of scope",
+    "changes_tests": r"change[sd] tests?",
+}
+_LABEL = re.compile(
+    r"#{1,6}\s+(?P<heading>[^:`]{1,80}):?"
+    r"|(?P<mark>\*\*|__)(?P<bold>[^*`:]{1,80}):?(?P=mark)(?: ?\([^()]{0,80}\))? ?:?"
+    r"|\|?\s*[*_]?(?P<bare>[A-Za-z][A-Za-z' -]{0,30}(?:\([^()]{0,80}\))?)[*_]?\s?[:|][*_]?(?=\s|$)"
+)
+_BETWEEN = re.compile(r"(?:[\s,;&+/|]|\b(?:and|or|to)\b|→|->)*")
+_VERB = re.compile(
+    r"(?:new|create|modify|edit|update|delete|remove|add|rename|move|test)s?(?: files?)?:?\s*", re.I
+)
+_REMARK = re.compile(r"\s(?:[(#]|[-–—]{1,2}\s|[*_]\()|:\s")
+_FOLDER = re.compile(
+    r"(?:(?:any|every)thing|(?:all |any |new )?(?:files?|tests?)|all) (?:in|under|below|inside)\s*", re.I
+)
+_NOT_PATHS = frozenset({"none", "n/a", "na", "tbd", "todo", "nothing", "...", "…", "-", "etc", "everything"})
+
+
+def read_scope(outline: Outline, spans: Iterable[Span]) -> Scope:
+    lists: dict[str, list[str]] = {name: [] for name in _LISTS}
+    first = write_line = None
+    for span in spans:
+        first, current = first or span.start + 1, None
+        for index in range(span.start, span.end):
+            text = MARKER.sub("", outline.lines[index], count=1).rstrip()
+            is_item = len(text) < len(outline.lines[index].strip()) or index in outline.fenced
+            current, text = _labelled(text, current, is_item)
+            if current == "write":
+                write_line = write_line or index + 1
+            if current and not text.startswith(("```", "~~~")):
+                lists[current] += scope_paths(text)
+    return Scope(
+        **{name: tuple(dict.fromkeys(paths)) for name, paths in lists.items()}, line=write_line or first
+    )
+
+
+def scope_paths(item: str) -> tuple[str, ...]:
+    """The paths and globs that one item of a list names, without its remarks. A placeholder becomes `*`."""
+    parts = pieces(item.strip())
+    opening = plain(parts[0]).strip("*_[ ")
+    quoted = len(parts) > 1 and (not opening or _VERB.fullmatch(opening) or _FOLDER.fullmatch(opening))
+    names = _quoted_names(parts) if quoted else _bare_names(parts)
+    return tuple(path for name in names if (path := _path(name)))
+
+
+def list_named(label: str) -> str | None:
+    """Which field of `Scope` a label such as `Write (new files)` fills."""
+    key = key_of(label.partition("(")[0])
+    forms = (
+        (name, rf"(?:files to )?(?:{words})(?: (?:or |and )?(?:{words}|files|scope|paths))*")
+        for name, words in _LISTS.items()
+    )
+    return next((name for name, form in forms if re.fullmatch(form, key)), None)
+
+
+def _labelled(text: str, current: str | None, is_item: bool) -> tuple[str | None, str]:
+    """The list that a line belongs to, and what follows its label."""
+    label = _LABEL.match(text)
+    if label is None:
+        return current, text
+    name = list_named(label["heading"] or label["bold"] or label["bare"])
+    if is_item and current and (not name or (label["bare"] and _VERB.fullmatch(label[0]))):
+        return current, text
+    return name, text[label.end() :].strip(" |")
+
+
+def _quoted_names(parts: list[str]) -> list[str]:
+    names = [parts[1]]
+    for between, name in zip(parts[2::2], parts[3::2], strict=False):
+        if not _BETWEEN.fullmatch(re.sub(r"\([^()]*\)|[*_]", "", between)):
+            break
+        names.append(name)
+    return names
+
+
+def _bare_names(parts: list[str]) -> list[str]:
+    text = re.sub(r"^\[([^\[\]]+)\]\([^()]*\)", r"\1", parts[0])
+    text = re.sub(r"^\*\*([^*/][^*]*)\*\*(?=\s|$)", r"\1", text)
+    if (verb := _VERB.match(text)) and ":" in verb[0]:
+        text = text[verb.end() :]
+    head = _REMARK.split(text, maxsplit=1)[0]
+    names = [name.strip().strip("\"'") for name in re.split(r",\s|\s(?:and|→|->)\s", head)]
+    if len(parts) > 1 and head == text:
+        return []
+    return [re.sub(r"\\(?=[_*\[\]])", "", name) for name in names] if all(map(_is_bare_path, names)) else []
+
+
+def _is_bare_path(name: str) -> bool:
+    words = name.split()
+    if len(words) == 1:
+        return not re.fullmatch(r"\[.*\]|\(.*\)|[*_]\w+[*_]|\w+[.:]|[-=*_|:]{3,}", name)
+    return (
+        bool(words)
+        and "/" in words[0][:-1]
+        and "." not in words[0][-5:]
+        and bool(re.search(r"\.\w{1,5}$", name))
+    )
+
+
+def _path(name: str) -> str | None:
+    if (
+        name.lower().rstrip(".") in _NOT_PATHS
+        or name in _NOT_PATHS
+        or re.fullmatch(r"<[^<>]*>", name)
+        or "://" in name
+    ):
+        return None
+    name = re.sub(r"<[^<>/]*>|\{\{[^{}/]*\}\}", "*", name.rstrip(",;"))
+    name = re.sub(r"(?<=\w):L?\d+(?:[-–,]L?\d+)*$", "", name)
+    name = re.sub(r"\\(?![\[\]*?{}])", "/", name)
+    return re.sub(r"^(?:\./)+(?=.)", "", name) or None
