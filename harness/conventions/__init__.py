@@ -1,1 +1,1 @@
-"""Convention docs: which apply, what they say, and the rules that they carry."""
+"""A project's convention docs: which apply, whether a citation of them is true, and the rules in them."""
