@@ -63,7 +63,8 @@ class Doc:
     rules: tuple[Rule, ...]
 
     def covers(self, path: str) -> bool:
-        return ALWAYS in self.patterns or matches_any(path, self.patterns)
+        always = ALWAYS in self.patterns and not path.startswith("../")
+        return always or matches_any(path, self.patterns)
 
 
 @dataclass(frozen=True)
