@@ -13,6 +13,7 @@ from harness.errors import CouldNotRun, Problem
 from harness.files import relative_name
 from harness.shell import Ran, Shell
 from harness.text import digest, one_line, printable
+from harness.workspace.byproducts import is_byproduct
 
 _LONGEST_FILE_LIST = 60_000
 """In bytes. The whole script is one argument to bash, and Linux takes 128 KiB."""
@@ -77,25 +78,33 @@ class Linter:
     def _report(self, ran: Ran) -> Report:
         if why := self._breakdown(ran):
             raise self._failure(why, ran)
-        stdout, code = ran.stdout.text(), ran.exit.code
         try:
-            sarif = diagnostics.from_sarif(stdout)
+            sarif = diagnostics.from_sarif(ran.stdout.text())
         except ValueError as error:
             raise self._failure(str(error), ran) from None
-        printed = (
-            sarif
-            if sarif is not None
-            else diagnostics.from_lines(printable(f"{stdout}\n{ran.stderr.text()}"))
-        )
+        printed = diagnostics.from_lines(self._lines(ran)) if sarif is None else sarif
         places = {path: self._locate(path) for path in {each.path for each in printed}}
         found = tuple(replace(each, path=path) for each in printed if (path := places[each.path]))
-        if (code or sarif) and not self._explains(found, ran):
-            raise self._failure(
-                f"it exited {code} and named no place in the project, as `file:line:` or in SARIF", ran
-            )
+        code = ran.exit.code
+        if (sarif or self._objects(ran)) and not self._explains(found):
+            why = f"it exited {code} and named no place in the project; make it print `file:line:` or SARIF"
+            raise self._failure(why, ran)
         is_whole = sarif is not None or code in (0, *(self.rule.exit_codes or (1,)))
         odd = f"it exited {code}; if that only means violations, add `exit_codes: [{code}]` to the rule"
         return Report(found, None if is_whole else self._failure(odd, ran))
+
+    def _lines(self, ran: Ran) -> str:
+        text = printable(f"{ran.stdout.text()}\n{ran.stderr.text()}")
+        # grep doesn't name the file when it is given only one.
+        if len(self.files) == 1 and _FILES.search(self.rule.value) and "grep" in self.rule.value:
+            return re.sub(r"(?m)^(?=\d+:)", lambda _: f"{self.shell.root / self.files[0]}:", text)
+        return text
+
+    def _objects(self, ran: Ran) -> bool:
+        """Whether its exit says that something is wrong. For grep, a silent 1 is the good news."""
+        if _ENDS_IN_GREP.search(self.rule.value):
+            return ran.exit.code != 1 or bool(ran.shown.strip())
+        return ran.exit.code != 0
 
     def _breakdown(self, ran: Ran) -> str | None:
         code = ran.exit.code
@@ -109,14 +118,12 @@ class Linter:
             return "it printed too much to read; give it only the changed files, with `{files}`"
         return None
 
-    def _explains(self, found: Sequence[Violation], ran: Ran) -> bool:
-        """Whether the output accounts for a failing exit. A complaint about its own settings doesn't."""
-        if ran.exit.code == 1 and not ran.shown.strip():
-            return _ENDS_IN_GREP.search(self.rule.value) is not None
+    def _explains(self, found: Sequence[Violation]) -> bool:
+        """Whether these account for an objection. A remark on its own code or settings doesn't."""
         suffixes = {Path(path).suffix for path in self.files}
-        return any(
-            not each.path.endswith(_SETTINGS_SUFFIXES) or Path(each.path).suffix in suffixes for each in found
-        )
+        paths = (each.path for each in found if not each.path.startswith("../"))
+        own = (path for path in paths if not is_byproduct(path, ignored=False))
+        return any(not path.endswith(_SETTINGS_SUFFIXES) or Path(path).suffix in suffixes for path in own)
 
     def _locate(self, printed: str) -> str | None:
         """The path from the root of a file that the linter named."""

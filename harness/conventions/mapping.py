@@ -19,7 +19,9 @@ _ASIDE = re.compile(rf"({_KEPT_WHOLE})|(?:^|(?<=[\s`]))\((?![§#])[^()]*\)(?!/)"
 _DOC_SEPARATOR = re.compile(rf"({_KEPT_WHOLE}|\+\+)|[+,;]|<br\s*/?>|\s(?:and|&)\s(?=[`\[§]|\S+\.\w)")
 _PATTERN_SEPARATOR = re.compile(rf"({_KEPT_WHOLE})|[,;]|<br\s*/?>|\s(?:and|or|\+)\s")
 _JOINED_IN_CODE = re.compile(r"\s\+\s|(?<=\.md)\s*[+,]|,(?=\s*\S+\.md)")
-_FILE = re.compile(r"(.+?\.(?:mdx?|mdc|markdown|txt|rst|adoc)(?![\w./-])|[^\s§#]*[./][^\s§#]*\w)(.*)", re.I)
+_DOC_NAME = r".+?\.(?:mdx?|mdc|markdown|txt|rst|adoc)(?![\w/-]|\.\w)"
+_OTHER_NAME = r"[^\s§#]*[./][^\s§#]*\w\w(?=\s*(?:[§#]|$))"
+_FILE = re.compile(f"({_DOC_NAME}|{_OTHER_NAME})(.*)", re.IGNORECASE)
 _SECTION = re.compile(r"\s*\(?([§#])\s*([^()]*[^()\s])")
 
 

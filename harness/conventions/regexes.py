@@ -1,5 +1,7 @@
 """Search files for a rule's regex. A search that runs away is stopped."""
 
+import math
+import re
 import time
 from collections.abc import Iterator
 from functools import cache
@@ -17,10 +19,16 @@ if TYPE_CHECKING:
 MOST_SECONDS = 5.0
 """For one regex on one file."""
 
+_MOST_REPEATS = 200_000
+"""Compiling unrolls every counted repeat, with no time limit, at some 300 bytes each."""
+
 
 def complaint(rule: Rule) -> str | None:
     import regex
 
+    groups, others = (re.findall(rf"{last}\{{(\d{{1,20}})", rule.value) for last in (r"\)", r"[^)]"))
+    if math.prod(int(each) or 1 for each in groups) * max([1, *map(int, others)]) > _MOST_REPEATS:
+        return f"the regex asks for over {_MOST_REPEATS:,} repeats; use smaller counts, or `+`"
     try:
         _compiled(rule.value)
     except (regex.error, ValueError, OverflowError, RecursionError) as error:

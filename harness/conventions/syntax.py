@@ -41,6 +41,10 @@ def complaint(rule: Rule) -> str | None:
         return "`pattern` needs ast-grep-py; install it with `pip install 'enso-harness[ast]'`"
     if rule.language and rule.language not in _SUFFIXES and rule.language not in _LANGUAGES:
         return f"ast-grep doesn't read `{rule.language}`; the languages are {', '.join(_SUFFIXES)}"
+    # ast-grep takes such a pattern without a word, and it then matches nothing.
+    code = re.sub(r"""(["'`])(?:\\.|(?!\1).)*\1""", "", rule.value)
+    if any(code.count(left) != code.count(right) for left, right in ("()", "[]", "{}")):
+        return "the pattern's brackets don't pair up; write one whole expression or statement"
     languages = [language_of(rule, "")] if rule.language else _SUFFIXES
     refusals = [_refusal(rule.value, language) for language in languages if language]
     return (
