@@ -137,7 +137,7 @@ class Linter:
         return max(alike, key=len, default=None)
 
     def _failure(self, why: str, ran: Ran) -> CouldNotRun:
-        last = one_line(ran.shown.strip().rpartition("\n")[2])
+        last = one_line(" ".join(ran.shown.strip().split("\n")[-8:])[-500:], 500)
         said = f"\n  it said: {last}" if last else ""
         message = f"the linter of rule `{self.rule.id}` could not run: {why}{said}\n  log: {self._log}"
         return CouldNotRun(Problem(self.shell.mask(message), self.rule.doc, self.rule.line))

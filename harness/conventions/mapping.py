@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from urllib.parse import unquote
 
 from harness.conventions.model import ALWAYS
@@ -20,7 +21,7 @@ _DOC_SEPARATOR = re.compile(rf"({_KEPT_WHOLE}|\+\+)|[+,;]|<br\s*/?>|\s(?:and|&)\
 _PATTERN_SEPARATOR = re.compile(rf"({_KEPT_WHOLE})|[,;]|<br\s*/?>|\s(?:and|or|\+)\s")
 _JOINED_IN_CODE = re.compile(r"\s\+\s|(?<=\.md)\s*[+,]|,(?=\s*\S+\.md)")
 _DOC_NAME = r".+?\.(?:mdx?|mdc|markdown|txt|rst|adoc)(?![\w/-]|\.\w)"
-_OTHER_NAME = r"[^\s§#]*[./][^\s§#]*\w\w(?=\s*(?:[§#]|$))"
+_OTHER_NAME = r"[^\s§#]*(?:[./][^\s§#]*\w\w|\w/)(?=\s*(?:[§#]|$))"
 _FILE = re.compile(f"({_DOC_NAME}|{_OTHER_NAME})(.*)", re.IGNORECASE)
 _SECTION = re.compile(r"\s*\(?([§#])\s*([^()]*[^()\s])")
 
@@ -54,6 +55,14 @@ def read_rows(document: Document) -> list[Row]:
     return rows
 
 
+def stray_rows(document: Document) -> Iterator[int]:
+    """The lines that were meant as rows, and that Markdown reads as a paragraph."""
+    for before, token in pairwise(document.tokens):
+        if before.type == "paragraph_open" and token.map:
+            lines = enumerate(token.content.split("\n"), token.map[0] + 1)
+            yield from (number for number, line in lines if re.match(r"\s*\|.*\|.*\w\.md\b", line))
+
+
 def from_root(path: str) -> str:
     return _ROOT.sub("", path.strip())
 
@@ -72,7 +81,7 @@ def glob_complaint(pattern: str) -> str | None:
 
 def _tables(document: Document) -> list[list[tuple[int, list[str]]]]:
     tables: list[list[tuple[int, list[str]]]] = []
-    for before, token in zip(document.tokens, document.tokens[1:], strict=False):
+    for before, token in pairwise(document.tokens):
         if before.type == "table_open":
             tables.append([])
         if token.type == "tr_open" and token.map:

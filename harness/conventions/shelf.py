@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from harness.config import Reader
-from harness.conventions.mapping import Reference, Row, glob_complaint, read_rows
-from harness.conventions.model import ALWAYS, Doc, Rule
+from harness.conventions import syntax
+from harness.conventions.mapping import Reference, Row, glob_complaint, read_rows, stray_rows
+from harness.conventions.model import ALWAYS, Doc, Kind, Rule
 from harness.conventions.reading import ConventionFile
 from harness.errors import InputError, Problem
 from harness.stories.document import Document, Span
@@ -33,10 +34,13 @@ class Shelf:
 
     def add_map(self, path: str, data: bytes) -> None:
         try:
-            rows = read_rows(Document(data, path))
+            document = Document(data, path)
+            rows = read_rows(document)
         except InputError as error:
             self._problems += error.problems
             return
+        stray = "this row is in no table; put it under a header and a `|---|---|` line, with no blank line"
+        self._problems += (Problem(stray, path, line) for line in stray_rows(document))
         if not rows:
             self.notes.append(f"{path} has no table row that pairs a pattern with a doc, so it loads none")
         for row in rows:
@@ -46,12 +50,12 @@ class Shelf:
 
     def docs(self) -> tuple[Doc, ...]:
         """The mapped docs in the map's order, then the identity doc."""
-        if problems := [*self._problems, *self._duplicates()]:
-            raise InputError(*problems)
-        docs = (
+        docs = [
             part.file.doc(span, part.section, tuple(dict.fromkeys(part.patterns)), part.is_identity)
             for (_, span), part in self._parts.items()
-        )
+        ]
+        if problems := dict.fromkeys([*self._problems, *self._duplicates(), *_misfits(docs)]):
+            raise InputError(*problems)
         return tuple(sorted(docs, key=lambda doc: doc.is_identity))
 
     def _add(self, reference: Reference, patterns: Sequence[str], map_path: str) -> None:
@@ -92,6 +96,14 @@ class Shelf:
             if first is not rule:
                 message = f"duplicate rule id `{rule.id}`, first used at {first.doc}:{first.line}; rename one"
                 yield Problem(message, rule.doc, rule.line)
+
+
+def _misfits(docs: Sequence[Doc]) -> Iterator[Problem]:
+    """Only the map can tell in which language a pattern is."""
+    for doc in docs:
+        for rule in (rule for rule in doc.rules if rule.kind is Kind.PATTERN):
+            if complaint := syntax.misfit(rule, rule.files or doc.patterns):
+                yield Problem(f"rule `{rule.id}`: {complaint}", rule.doc, rule.line)
 
 
 def _complaints(row: Row) -> list[str]:

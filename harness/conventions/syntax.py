@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
 from importlib.util import find_spec
 
 from harness.conventions.model import Rule
@@ -45,10 +46,21 @@ def complaint(rule: Rule) -> str | None:
     code = re.sub(r"""(["'`])(?:\\.|(?!\1).)*\1""", "", rule.value)
     if any(code.count(left) != code.count(right) for left, right in ("()", "[]", "{}")):
         return "the pattern's brackets don't pair up; write one whole expression or statement"
-    languages = [language_of(rule, "")] if rule.language else _SUFFIXES
-    refusals = [_refusal(rule.value, language) for language in languages if language]
+    return None
+
+
+def misfit(rule: Rule, globs: Sequence[str]) -> str | None:
+    """Why the pattern is in none of the languages that these globs name, where they name any."""
+    endings = (glob.rpartition(".")[2] for glob in globs)
+    named = (
+        language_of(rule, f"file.{suffix}") for each in endings for suffix in each.strip("{}").split(",")
+    )
+    if complaint(rule) or not (languages := sorted(set(filter(None, named)))):
+        return None
+    refusals = [_refusal(rule.value, language) for language in languages]
+    advice = "write one whole expression or statement"
     return (
-        f"ast-grep can't use the pattern ({refusals[0]}); write one whole expression or statement"
+        f"ast-grep can't use the pattern in {languages[0]} ({refusals[0]}); {advice}"
         if all(refusals)
         else None
     )

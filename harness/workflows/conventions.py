@@ -10,11 +10,10 @@ from pathlib import Path
 from harness.config import find_root, load_settings, on_disk
 from harness.conventions.enforce import enforce
 from harness.conventions.library import load_conventions, unreviewed
+from harness.environment.variables import user_shell
 from harness.errors import InputError
 from harness.journal import state_folder
-from harness.masking import Mask
 from harness.results import Finding, Reason, Result, Status, Tier, of_tier
-from harness.shell import Shell
 from harness.workspace.repository import Repository
 from harness.workspace.snapshots import Snapshot
 from harness.workspace.workspace import Change, Workspace
@@ -40,8 +39,7 @@ def audit(root: Path | None, base: str | None, everything: bool, staged: bool) -
     with Workspace.open(root, repository, state) as workspace:
         change = _change(workspace, commit, staged)
         docs = conventions.applying((), change.paths)
-        shell = Shell(root, dict(os.environ), Mask.of(os.environ))
-        findings, notes = enforce(docs, change, shell, state / "conventions", settings.timeout)
+        findings, notes = enforce(docs, change, user_shell(root), state / "conventions", settings.timeout)
     if not change.files and commit:
         notes.append(f"nothing differs from {commit[:10]}; name another `--base`, or use `--all`")
     result = Result(

@@ -148,7 +148,7 @@ def test_a_pattern_sees_code_in_each_file_s_own_language(judge):
 
 def test_a_pattern_that_is_not_the_file_s_language_could_not_run(judge):
     with pytest.raises(CouldNotRun, match=r"the-rule.*not python"):
-        judge(ruled("pattern: 'a = 1; b = 2'"), {}, {"a.py": "a = 1\n"})
+        judge(ruled("pattern: 'a = 1; b = 2'", pattern="`*`"), {}, {"a.py": "a = 1\n"})
 
 
 def test_a_regex_that_runs_away_is_stopped_and_named(judge):

@@ -127,6 +127,7 @@ def test_a_doc_in_two_rows_is_loaded_once():
         ({}, MAP),
         ({MAP: "Nothing yet.\n"}, "no table row"),
         ({MAP: map_of(("`*`", "gone.md"))}, "gone.md"),
+        ({MAP: map_of(("`*`", "`conventions/`"))}, "names conventions,"),
         ({MAP: map_of(("`*`", "a.md §7")), **FILES}, "a.md §7"),
         ({MAP: map_of(("`*`", "https://example.invalid/style.md"))}, "https://example.invalid/style.md"),
     ],
@@ -193,7 +194,8 @@ def test_docs_load_the_same_however_they_were_saved(codec, end):
         (["forbid: x", "language: python"], 10, "only goes with `pattern`"),
         (["run: lint", "exit_codes: [one]"], 10, "whole numbers"),
         (["pattern: f($A)", "language: cobol"], 9, "cobol"),
-        (["pattern: 'a = 1; b = 2'", "language: python"], 9, "can't use the pattern"),
+        (["pattern: 'a = 1; b = 2'"], 8, "can't use the pattern"),
+        (["pattern: 'a = 1; b = 2'", "files: src/", "language: python"], 8, "can't use the pattern"),
         (["pattern: 'print($$$'"], 9, "brackets"),
         (["forbid: x", "---", "forbid: y"], 11, "no `id`"),
         (["forbid: x", "---", "id: the-rule", "forbid: y"], 11, f"{DOC}:8"),
@@ -219,6 +221,11 @@ def test_every_problem_in_every_doc_comes_at_once():
         load(files)
     places = {(problem.path, problem.line) for problem in refusal.value.problems}
     assert places == {(DOC, 9), ("go.md", 8), ("binary.md", None), (MAP, 5), ("SOUL.md", 1)}
+
+
+def test_a_row_cut_off_from_its_table_is_refused_and_not_lost():
+    with pytest.raises(InputError, match=r"MAP\.md:5: this row is in no table"):
+        load({MAP: map_of(("`*.c`", "a.md")) + "\n| `*.h` | b.md |\n", **FILES})
 
 
 def test_a_pattern_rule_is_refused_at_load_without_its_extra(monkeypatch):
