@@ -8,6 +8,7 @@ from harness.stories import markup
 from harness.stories.document import Document, Section, Splice, key_of
 from harness.stories.v1.header import read_header
 from harness.stories.v1.sections import (
+    RECORDS,
     adding_items,
     adding_rows,
     appending,
@@ -17,6 +18,8 @@ from harness.stories.v1.sections import (
     subsections,
 )
 from harness.stories.verdicts import findings_tables
+
+RECORD_KEYS = tuple(map(key_of, RECORDS))
 
 _MOST_ITEMS = 50
 _STATUS = re.compile(r"^[-*\s]*Status[*:\s]+(ACCEPTED|REJECTED|ESCALATED)\b", re.MULTILINE | re.IGNORECASE)

@@ -17,7 +17,10 @@ MAX_ALIASED = 100_000
 """How many characters all aliases together may stand for."""
 MAX_LINES = 20_000
 
-_PLAIN = re.compile(r"[\w./][\w ./=<>,()+-]*(?<! )|\d[\d:TZ+-]*")
+Scalar = str | int | None
+
+_TOO_DEEP = f"the frontmatter nests more than {MAX_DEPTH} deep; flatten it"
+_PLAIN = re.compile(r"[^\W\d_][\w ./=<>,()+-]*(?<! )|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 _NOT_TEXT = re.compile(r"null|true|false|yes|no|on|off", re.IGNORECASE)
 
 
@@ -57,36 +60,37 @@ def read_frontmatter(document: Document) -> Frontmatter:
     return _Composer(document.name, span).compose(as_yaml(_lines(document, span)[span.start :]))
 
 
-def setting(document: Document, owner: Node, changes: Mapping[str, str | None]) -> list[Splice]:
-    """Splices that give keys of a mapping new values. A key that is missing is added, unless it is null."""
+def setting(document: Document, owner: Node, changes: Mapping[str, Scalar], after: str) -> list[Splice]:
+    """Splices that give keys of a mapping new values. A new key goes `after` another, unless it is null."""
     span = _span(document)
-    written = {each.span.start + 1: each for each in values(_lines(document, span), span)}
-    found = {key: written[node.line] for key, node in owner.fields.items() if node.line in written}
-    own = {key: each for key, each in found.items() if each.key == key}
-    anchor = next((each for key, each in own.items() if key in ("updated_at", "pass_when", "id")), None)
-    anchor = own.get("updated_at") or anchor
-    splices = []
-    for key, text in changes.items():
-        if key in own and owner[key].value != text:
-            head = own[key].head if own[key].head[-1].isspace() else f"{own[key].head} "
-            comment = own[key].comment
-            gap = " " if comment.startswith("#") else ""
-            splices.append(Splice(own[key].span, f"{head}{_spelt(text)}{gap}{comment}\n"))
-        elif key not in own and text is not None and anchor:
-            indent = re.sub(r"-", " ", anchor.head[: anchor.head.index(anchor.key)].rstrip("\"'"))
-            splices.append(Splice(Span(anchor.span.end, anchor.span.end), f"{indent}{key}: {_spelt(text)}\n"))
-    return splices
+    by_line = {each.span.start + 1: each for each in values(_lines(document, span), span)}
+    written = {
+        key: value
+        for key, node in owner.fields.items()
+        if (value := by_line.get(node.line)) and value.key == key
+    }
+    if unwritten := [key for key in (after, *changes) if key in owner.fields and key not in written]:
+        message = (
+            f"`{unwritten[0]}` can't be changed where it stands; write it as `key: value` on its own line"
+        )
+        raise InputError(Problem(message, document.name, owner[unwritten[0]].line))
+    end = Span(written[after].span.end, written[after].span.end)
+    return [
+        Splice(written[key].span, written[key].replaced(spelt(new)))
+        if key in written
+        else Splice(end, f"{written[after].indent}{key}: {spelt(new)}\n")
+        for key, new in changes.items()
+        if owner[key].value != (new if new is None else str(new))
+    ]
 
 
-def _spelt(text: str | None) -> str:
+def spelt(value: Scalar) -> str:
     """In a form that every YAML reader takes the same way."""
-    if text is None:
-        return "null"
-    if _PLAIN.fullmatch(text) and not _NOT_TEXT.fullmatch(text) and not text.endswith(":"):
-        return text
-    if "'" in text or "\n" in text or UNREADABLE.search(text):
-        return double_quoted(text)
-    return f"'{text}'"
+    if not isinstance(value, str):
+        return "null" if value is None else str(value)
+    if _PLAIN.fullmatch(value) and not _NOT_TEXT.fullmatch(value):
+        return str(value)
+    return double_quoted(value) if re.search(r"['\n\t]", value) or UNREADABLE.search(value) else f"'{value}'"
 
 
 def _span(document: Document) -> Span:
@@ -123,9 +127,7 @@ class _Composer:
         try:
             nodes = [self._node(each, events, 0) for each in events if isinstance(each, yaml.NodeEvent)]
         except yaml.MarkedYAMLError as error:
-            line = min(error.problem_mark.line if error.problem_mark else 0, len(lines) - 1) + self._first
-            advice = "line it up with its neighbours, and write `key: value` or `- item`"
-            self._refuse(f"the frontmatter can't be read here ({error.problem}); {advice}", line)
+            self._refuse_syntax(error, len(lines))
         if len(nodes) != 1 or not nodes[0].fields:
             self._refuse("the frontmatter isn't a list of `key: value` lines; make it one", self._first)
         return Frontmatter(replace(nodes[0], line=self._first - 1), tuple(self._problems))
@@ -133,7 +135,7 @@ class _Composer:
     def _node(self, event: Any, events: Iterator[Any], depth: int) -> Node:
         line = event.start_mark.line + self._first
         if depth > MAX_DEPTH:
-            self._refuse(f"the frontmatter nests more than {MAX_DEPTH} deep; flatten it", line)
+            self._refuse(_TOO_DEEP, line)
         match type(event).__name__:
             case "AliasEvent":
                 return self._alias(event.anchor, line)
@@ -178,6 +180,16 @@ class _Composer:
                 fields[key.text] = Node(node.value, key.line, node.size)
         merged = fields.pop("<<").items if "<<" in fields else []
         return {key: node for each in reversed(merged) for key, node in each.fields.items()} | fields
+
+    def _refuse_syntax(self, error: Any, length: int) -> NoReturn:
+        # What is left unfinished is only noticed further down.
+        unfinished = re.search("could not find|end of stream|expected ','", error.problem)
+        mark = (unfinished and error.context_mark) or error.problem_mark
+        advice = "line it up with its neighbours, and write `key: value` or `- item`"
+        message = f"the frontmatter can't be read here ({error.problem}); {advice}"
+        self._refuse(
+            _TOO_DEEP if "depth" in error.problem else message, min(mark.line, length - 1) + self._first
+        )
 
     def _refuse(self, message: str, line: int) -> NoReturn:
         raise InputError(Problem(message, self._name, line)) from None

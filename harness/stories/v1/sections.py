@@ -13,8 +13,6 @@ MIRRORS = ("Acceptance Criteria", "Verification Contract", "Context Scope")
 RECORDS = ("Generator Iterations", "Evaluator Results", "Human Decisions", "Evidence", "Transition Log")
 REQUIRED = (*INTENT, *MIRRORS, "Planner Output", *RECORDS)
 
-RECORD_KEYS = tuple(map(key_of, RECORDS))
-
 
 def find_section(document: Document, title: str) -> Section | None:
     """The outermost of that title: a plan may have a `#### Evidence` of its own."""

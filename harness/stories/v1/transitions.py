@@ -16,7 +16,7 @@ from harness.machine.lifecycle import (
 from harness.results import Status
 from harness.stories.document import Document
 from harness.stories.v1.entries import last_status
-from harness.stories.v1.frontmatter import setting
+from harness.stories.v1.frontmatter import Scalar, setting
 from harness.stories.v1.header import Header, read_header
 from harness.stories.v1.lock import breach, changed_parts, is_sealed, sealed
 from harness.stories.v1.sections import adding_rows, require_section
@@ -35,9 +35,9 @@ def transition(
     version = header.contract_version + reopens
     changes = _changes(header, move, time, note)
     if reopens:
-        changes["current_contract_version"] = str(version)
-        what = f": {listing(changed, 6)} changed" if changed else ""
-        note = f"Contract reopened as version {version}{what}. {note}".strip()
+        changes["current_contract_version"] = version
+        what = f", with changes to {listing(changed, 6)}" if changed else ""
+        note = f"Contract reopened as version {version}{what}; {note}".removesuffix("; ")
     row = {
         "Time": time,
         "Actor": actor or move.actor,
@@ -47,7 +47,7 @@ def transition(
         "Note": note,
     }
     log = adding_rows(document, require_section(document, "Transition Log"), [row])
-    moved = document.edited([*setting(document, header.root, changes), log])
+    moved = document.edited([*setting(document, header.root, changes, after="updated_at"), log])
     records = reopens or (approves and not is_sealed(document) and move.target is not State.PLANNING)
     return sealed(moved, header, version, move.target) if records else moved
 
@@ -103,9 +103,9 @@ def _was_frozen(document: Document, header: Header) -> bool:
     return header.state is not State.BLOCKED or header.iteration > 0 or is_sealed(document)
 
 
-def _changes(header: Header, move: Move, time: str, note: str) -> dict[str, str | None]:
+def _changes(header: Header, move: Move, time: str, note: str) -> dict[str, Scalar]:
     target, reason = move.target, one_line(note, 300) or None
-    changes: dict[str, str | None] = {
+    changes: dict[str, Scalar] = {
         "state": target,
         "active_role": role_in(target),
         "updated_at": time,
@@ -114,5 +114,5 @@ def _changes(header: Header, move: Move, time: str, note: str) -> dict[str, str 
         "blocked_reason": reason if target is State.BLOCKED else None,
     }
     if target is State.GENERATING and move.source is not target:
-        changes["iteration"] = str(header.iteration + 1)
+        changes["iteration"] = header.iteration + 1
     return changes

@@ -5,7 +5,7 @@ and silently changes the rest, so they are quoted before it sees them. Every val
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from harness.stories.document import Span
@@ -13,13 +13,15 @@ from harness.stories.document import Span
 UNREADABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 """YAML refuses these, or takes them for line ends."""
 
-_PROSE = ("title", "text", "pass_when", "escalation_reason", "blocked_reason")
+_PROSE = ("title", "text", "pass_when", "intent", "escalation_reason", "blocked_reason")
 _TEXT = ("command", *_PROSE)
 _LISTS = ("write", "read", "exclude", "changes_tests", "tags", "depends_on", "dependent_stories")
 
 _DASHES = re.compile(r"[ \t\xa0]*(?:-(?:[ \t\xa0]+|$))*")
 _KEY = re.compile(r"""(["']?)(<<|\w[\w.-]*(?: [\w.-]+)*)\1[ \t]*:(?:[ \t\xa0]+|$)""")
 _PROPERTIES = re.compile(r"(?:!!str[ \t]+)?(?:&([\w-]+)(?:[ \t]+|$))?")
+_ANCHOR = re.compile(r"&([\w-]+)\s")
+_OPENS_FLOW = re.compile(r"(?:\s|#.*+)*+[\[{]")
 _SIBLING = re.compile(r"\s*(?:id|text|command|pass_when):\s")
 _BLOCK = re.compile(r"[|>](?:[+-]?\d?|\d[+-])(?:[ \t]+#.*)?")
 _QUOTED = re.compile(r"""("(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+')((?:\s+#.*)?)""", re.DOTALL)
@@ -41,40 +43,52 @@ class Value:
     """As it was written, with any comment."""
 
     @property
-    def comment(self) -> str:
-        """The comment that ends its first line, with the space before it."""
-        line = self.text.partition("\n")[0]
-        if found := _QUOTED.fullmatch(line):
-            return found[2]
-        return line[len(_uncommented(line, self.key)) :]
+    def indent(self) -> str:
+        """What lines another key up with this one."""
+        return _matched(_DASHES, self.head)[0].replace("-", " ")
+
+    def replaced(self, yaml: str) -> str:
+        """Its line with another value, and the same anchor and comment."""
+        properties = _matched(_PROPERTIES, self.text)
+        line = self.text[properties.end() :].partition("\n")[0]
+        found = _QUOTED.fullmatch(line)
+        comment = found[2] if found else line[len(_uncommented(line, self.key)) :]
+        anchor = f"&{properties[1]} " if properties[1] else ""
+        return f"{_before(self.head)}{anchor}{yaml}{' ' if comment.startswith('#') else ''}{comment}\n"
 
 
 def values(lines: Sequence[str], within: Span) -> Iterator[Value]:
     """`lines` have no line ends."""
-    index, key = within.start, ""
+    index = within.start
+    open_keys = [(-1, "")]
     while index < within.end:
         if _is_empty(lines[index]):
             index += 1
-        else:
-            value = _value_at(lines, Span(index, within.end), key)
-            yield value
-            index, key = value.span.end, value.key
+            continue
+        dashes = _spaced(_matched(_DASHES, lines[index])[0])
+        # A list's dashes may stand right under its key.
+        deepest = dashes.find("-") if "-" in dashes else len(dashes) - 1
+        while open_keys[-1][0] > deepest:
+            open_keys.pop()
+        yield (value := _value_at(lines, Span(index, within.end), open_keys[-1][1]))
+        open_keys.append((len(dashes), value.key))
+        index = value.span.end
 
 
 def as_yaml(lines: Sequence[str]) -> list[str]:
     """As many lines, which say the same to YAML as these do to a person."""
     result = ["" if _is_empty(line) else line for line in lines]
-    anchors: set[str] = set()
+    aliases: set[str] = set()
     for value in values(lines, Span(0, len(lines))):
         properties = _matched(_PROPERTIES, value.text)
         text = value.text[properties.end() :]
-        is_alias = text.startswith("*") and _uncommented(text, "")[1:] in anchors
-        head = _spaced(value.head) + properties[0]
-        spelt = text if is_alias else _spelt(text, value)
-        rows = f"{head}{'' if head[-1:] in ' ' else ' '}{spelt}".split("\n")
+        head = _before(_spaced(value.head).rstrip("\xa0")) + _before(properties[0])
+        spelt = text if _uncommented(text, "") in aliases else _spelt(text, value, aliases)
+        rows = (head + spelt).split("\n")
         size = value.span.end - value.span.start
         result[value.span.start : value.span.end] = rows + [""] * (size - len(rows))
-        anchors.update(filter(None, [properties[1]]))
+        named = _ANCHOR.findall(text) if _is_flow(text, value.key) else []
+        aliases.update(f"*{name}" for name in (properties[1], *named) if name)
     return result
 
 
@@ -92,36 +106,42 @@ def _value_at(lines: Sequence[str], rest: Span, above: str) -> Value:
     text = line[len(head) :].rstrip()
     column = len(_spaced(dashes)) if found else _spaced(dashes).rfind("-")
     bare = text[_matched(_PROPERTIES, text).end() :]
-    end = rest.start + 1
-    if (found or is_item) and (_uncommented(bare, "") or key in _TEXT):
-        end = _end(lines, rest, column, is_block=bool(_BLOCK.fullmatch(bare)), is_flow=_is_flow(bare, key))
+    opening = _uncommented(bare, "") and bare
+    if found and not opening:
+        following = (lines[index].strip() for index in range(rest.start + 1, rest.end))
+        below = next((each for each in following if not _is_empty(each)), "")
+        opening = below if key in _TEXT or _is_flow(below, key) else ""
+    end = _end(lines, rest, column, opening, key) if opening and (found or is_item) else rest.start + 1
     return Value(key, Span(rest.start, end), head, "\n".join([text, *lines[rest.start + 1 : end]]))
 
 
-def _end(lines: Sequence[str], rest: Span, column: int, is_block: bool, is_flow: bool) -> int:
+def _end(lines: Sequence[str], rest: Span, column: int, opening: str, key: str) -> int:
     """Where a value ends that goes on in the lines indented beyond `column`."""
+    is_flow = _is_flow(opening, key)
+    is_unclosed = opening.startswith(("'", '"')) and not _QUOTED.match(opening)
+    is_literal = is_flow or is_unclosed or _BLOCK.fullmatch(opening)
     end = rest.start + 1
     for index in range(end, rest.end):
         line = _spaced(lines[index])
         deeper = len(line) - len(line.lstrip(" ")) > column
-        if not line.strip() or (_is_empty(line) and not (is_block and deeper)):
+        if not line.strip() or (_is_empty(line) and not (is_literal and deeper)):
             continue
         if is_flow and not deeper and line.lstrip().startswith(("]", "}")):
             return index + 1
-        if not deeper or (_SIBLING.match(line) and not is_block and not is_flow):
+        if not deeper or (_SIBLING.match(line) and not is_literal):
             break
         end = index + 1
     return end
 
 
-def _spelt(text: str, value: Value) -> str:
+def _spelt(text: str, value: Value, aliases: Collection[str]) -> str:
     first, *further = text.split("\n")
     if _BLOCK.fullmatch(first):
         return "\n".join([first, *(map(_spaced, further) if "\t" in value.head else further)])
     if found := _QUOTED.fullmatch(text.strip()):
         return _requoted(found[1])
     if _is_flow(text, value.key) and not (value.key in _LISTS and "-" in value.head):
-        return _flow_list(text) if value.key in _LISTS else text
+        return _flow_list(text, aliases) if value.key in _LISTS else text
     if value.key in _TEXT and not first and text.lstrip().startswith("- "):
         return text
     plain = _folded([first, *further], value.key)
@@ -135,25 +155,32 @@ def _folded(lines: list[str], key: str) -> str:
     return " ".join(filter(None, kept))
 
 
-def _flow_list(text: str) -> str:
+def _flow_list(text: str, aliases: Collection[str]) -> str:
     """`[src/{a,b}.py, *.md]` has two items."""
-    items, depth = [""], 0
+    items: list[list[str]] = [[]]
+    depth = 0
     for piece in _FLOW_PIECE.findall(text):
         if not depth and piece.strip() and not piece.startswith(("[", "#")):
             return text
         depth += (piece in ("[", "{")) - (piece in ("]", "}"))
         if (piece, depth) in ((",", 1), ("[", 1), ("]", 0)):
-            items.append("")
-        elif not (piece.startswith("#") and not items[-1][-1:].strip()):
-            items[-1] += piece
+            items.append([])
+        elif not (piece.startswith("#") and not "".join(items[-1][-1:]).strip()):
+            items[-1].append(piece)
     if depth:
         return text
-    spelt = (
-        _requoted(item) if _QUOTED.fullmatch(item) else double_quoted(item)
-        for item in (" ".join(each.split("\n")).strip() for each in items)
-        if item
+    written = ("".join(item).strip() for item in items)
+    return f"[{', '.join(item if item in aliases else _flow_item(item) for item in written if item)}]"
+
+
+def _flow_item(item: str) -> str:
+    if _QUOTED.fullmatch(item):
+        return _requoted(item)
+    return (
+        item
+        if _ANCHOR.match(item) or (item[0], item[-1]) == ("[", "]")
+        else double_quoted(" ".join(map(str.strip, item.split("\n"))))
     )
-    return f"[{', '.join(spelt)}]"
 
 
 def _requoted(text: str) -> str:
@@ -170,7 +197,7 @@ def _uncommented(line: str, key: str) -> str:
 
 
 def _is_flow(text: str, key: str) -> bool:
-    return text.startswith(("[", "{")) and key not in _TEXT
+    return _OPENS_FLOW.match(text) is not None and key not in _TEXT
 
 
 def _is_empty(line: str) -> bool:
@@ -180,8 +207,12 @@ def _is_empty(line: str) -> bool:
 def _spaced(line: str) -> str:
     """A line whose indentation is spaces, which is all that YAML takes."""
     dashes = _matched(_DASHES, line)[0]
-    rest = line[len(dashes) :]
-    return dashes.replace("\xa0", " ").expandtabs(2) + re.sub(r"(?<=:)\xa0\s*$", " ", rest)
+    return dashes.replace("\xa0", " ").expandtabs(2) + line[len(dashes) :]
+
+
+def _before(text: str) -> str:
+    """Text that a value can follow."""
+    return f"{text} " if text[-1:].strip() else text
 
 
 def _readable(text: str) -> str:
