@@ -1,12 +1,18 @@
-"""`python -m harness`."""
+"""The entry point of `enso` and of `python -m harness`."""
 
+import os
 import sys
-from pathlib import Path
 
-# Python puts the working folder first, where a project's `pytest.py` would stand in for pytest.
-if sys.path and Path(sys.path[0]) == Path.cwd():
-    del sys.path[0]
 
-from harness.cli.main import main
+def main() -> None:
+    # With `-m` or `PYTHONPATH=.` the working folder comes first, and a project's `pytest.py` would be pytest.
+    here = os.path.realpath(os.curdir)
+    sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != here]
 
-main()
+    from harness.cli import main as command_line
+
+    command_line.main()
+
+
+if __name__ == "__main__":
+    main()

@@ -88,13 +88,13 @@ def load_settings(read: Reader, flags: Mapping[str, Any] | None = None) -> Setti
 def find_root(start: Path) -> Path:
     """The nearest folder with settings at or above `start`, else git's top level, else the working folder."""
     for folder in (start, *start.parents):
-        if os.path.lexists(folder / ".git") or _has_settings(folder):
+        if os.path.lexists(folder / ".git") or has_settings(folder):
             return folder
     here = Path.cwd()
     return next((folder for folder in (here, *here.parents) if os.path.lexists(folder / ".git")), here)
 
 
-def _has_settings(folder: Path) -> bool:
+def has_settings(folder: Path) -> bool:
     try:
         return _from_files(on_disk(folder)) is not None
     except InputError:

@@ -3,12 +3,15 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
+from typing import Any, TypeVar, cast
+
+Value = TypeVar("Value")
 
 MASK = "***"
 
-# A shorter value, such as `1` or `true`, would mask ordinary words.
-_SHORTEST = 6
+# Masking a value such as `1`, `8080` or `true` would garble ordinary text.
+_ORDINARY = re.compile(r".{0,3}|\d{4,5}|(?i:true|false|none|null|test|debug|info|local)")
 _SECRET_NAME = re.compile(
     r"SECRET|TOKEN|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|APIKEY|COOKIE|(?:^|_)(?:KEY|PASS|PAT|AUTH|DSN)(?:_|$)"
 )
@@ -31,14 +34,31 @@ class Mask:
         return cls().including(found)
 
     def including(self, values: Iterable[str]) -> "Mask":
+        values = list(values)
+        values += [password for value in values for password in _URL_PASSWORD.findall(value)]
         parts = {part.strip() for value in values for part in (value, *value.splitlines())}
-        every = {*self.values, *(part for part in parts if len(part) >= _SHORTEST)}
+        every = {*self.values, *(part for part in parts if not _ORDINARY.fullmatch(part))}
         return Mask(tuple(sorted(every, key=lambda value: (-len(value), value))))
 
     def __call__(self, text: str) -> str:
         for value in self.values:
             text = text.replace(value, MASK)
         return text
+
+    def over(self, value: Value) -> Value:
+        """The same record, list or mapping, with all its text masked."""
+        return cast("Value", self._deep(value)) if self.values else value
+
+    def _deep(self, value: Any) -> Any:
+        if is_dataclass(value) and not isinstance(value, type):
+            return replace(
+                value, **{each.name: self._deep(getattr(value, each.name)) for each in fields(value)}
+            )
+        if isinstance(value, dict):
+            return {key: self._deep(each) for key, each in value.items()}
+        if isinstance(value, list | tuple):
+            return type(value)(map(self._deep, value))
+        return self(value) if type(value) is str else value
 
 
 class MaskedStream:

@@ -126,8 +126,15 @@ class Process:
         self._drain(sink)
         return ended
 
+    def listen(self, sink: Sink, cancel: threading.Event) -> None:
+        """Keep reading for children that outlive the program, which a full pipe would block."""
+        while self._open and not cancel.is_set():
+            self._pump(sink, _POLL_SECONDS)
+
     def end(self, *, daemons: bool = False) -> None:
         """End the group; and those that left it, if asked or if one may still hold a pipe."""
+        if self._pipes[0].closed:
+            return
         self._stop()
         self._signal(signal.SIGKILL)
         if daemons or self._open:

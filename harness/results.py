@@ -59,6 +59,9 @@ class Citation:
     section: str
     quote: str = ""
 
+    def __str__(self) -> str:
+        return f"{self.doc} § {self.section}"
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -76,6 +79,10 @@ class Finding:
     symptom: str = ""
     """How it failed. The same key and symptom in two iterations running means a stuck loop."""
     id: str = ""
+
+    @property
+    def place(self) -> str:
+        return ":".join(str(part) for part in (self.file, self.line) if part)
 
 
 @dataclass(frozen=True)

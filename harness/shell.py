@@ -122,8 +122,8 @@ class Shell:
         with self.start(script) as process:
             return self.follow(process, log, timeout)
 
-    def follow(self, process: Process, log: Path, timeout: float) -> Ran:
-        """Record a started command until it exits, leaving its children to the caller."""
+    def follow(self, process: Process, log: Path, timeout: float, children: bool = False) -> Ran:
+        """Record a started command until it exits, or with `children` until those that it left have too."""
         streams, both = {STDOUT: Capture(), STDERR: Capture()}, Capture()
         with Log(log, self.mask) as record:
 
@@ -133,5 +133,7 @@ class Shell:
                 record.add(stream, chunk)
 
             ended = process.wait(keep, timeout, self.cancel)
+            if children and ended.code == 0:
+                process.listen(keep, self.cancel)
         # Colour codes inside a secret hide it from the first masking.
         return Ran(ended, streams[STDOUT], streams[STDERR], both, self.mask(record.text()))

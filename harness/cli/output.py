@@ -6,7 +6,7 @@ Under `--json`, stdout gets one object and nothing else. A closed stream never s
 import json
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, TextIO
 
 import click
@@ -70,6 +70,11 @@ def warn(text: str) -> None:
 def emit(data: Any) -> None:
     """Write for a program."""
     _write(sys.stdout, json.dumps(data, indent=2) + "\n")
+
+
+def emit_results(results: Sequence[Result], several: bool) -> None:
+    stories = [result.to_json() for result in results]
+    emit({"schema": "enso.results/1", "stories": stories} if several else stories[0])
 
 
 def give_up(error: EnsoError) -> int:

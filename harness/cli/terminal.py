@@ -120,11 +120,10 @@ def _check_line(check: CheckResult) -> str:
 
 
 def _show_finding(finding: Finding, details: bool) -> None:
-    place = ":".join(str(part) for part in (finding.file, finding.line) if part)
-    where = f"{place}: " if place and place not in finding.message else ""
+    where = f"{finding.place}: " if finding.place not in finding.message else ""
     say(f"  {paint(finding.id, bold=True)}  {paint(f'[{finding.source}] {where}{finding.message}')}")
     if finding.citation:
-        say(paint(f"      see {finding.citation.doc} § {finding.citation.section}", dim=True))
+        say(paint(f"      see {finding.citation}", dim=True))
     if details and finding.detail.strip():
         say(paint(indent(excerpt(finding.detail.strip(), 1500), "      │ ", lambda _: True), dim=True))
 

@@ -20,7 +20,7 @@ MAX_NESTING = 100
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _RECORD_KEY = re.compile(
-    r"loop state|(?:execution notes|evaluation result) iteration \d+|loop paused(?: .*)?"
+    r"loop state|(?:execution notes|evaluation result)(?: after)? iteration \d+|loop paused(?: .*)?"
     r"|arbiter rulings?(?: .*)?|earlier loop \d+|recorded judgements"
 )
 

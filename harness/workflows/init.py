@@ -13,7 +13,7 @@ from pathlib import Path
 from string import Template
 
 from harness.agents.presets import NAMES
-from harness.config import SETTINGS_FILES, _has_settings, find_root, load_settings, on_disk
+from harness.config import SETTINGS_FILES, has_settings, find_root, load_settings, on_disk
 from harness.conventions.library import MAP, MAP_PATHS
 from harness.errors import InputError, Problem
 from harness.files import read_if_present, relative_name, require_writable, write_atomically
@@ -77,7 +77,7 @@ def _starter(name: str, **values: str) -> bytes:
 
 
 def _settings(root: Path, agents: Sequence[str]) -> Step:
-    if _has_settings(root):  # A new enso.toml would hide those in pyproject.toml.
+    if has_settings(root):  # A new enso.toml would hide those in pyproject.toml.
         path = next(name for name in SETTINGS_FILES if (root / name).is_file())
         return Step(Action.KEPT, path, "it already has settings")
     generator = next(iter(agents), None)

@@ -13,6 +13,7 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from harness.files import relative_name, state_home
 from harness.workspace.byproducts import is_byproduct
 from harness.workspace.git import Git
 from harness.workspace.repository import Repository
@@ -127,9 +128,10 @@ class Camera:
     def _survey(self) -> tuple[list[str], list[str], list[str]]:
         """The files to record afresh, what is too large to hold, and the by-products."""
         changed, unwatched, byproducts = [], [], []
+        ours = relative_name(state_home(), self._top) + "/"  # It may have been put inside the project.
         for entry in self.git.fields(*_STATUS):
             state, name = entry[1], entry[3:]
-            if state in "?!" and (is_byproduct(name, state == "!") or self._is_ours(name)):
+            if state in "?!" and (is_byproduct(name, state == "!") or name.startswith(ours)):
                 byproducts.append(name)
             elif state == "!":
                 held = self._ignored_files(name)
@@ -141,10 +143,6 @@ class Camera:
             elif state != " ":
                 changed.append(name)
         return changed, unwatched, byproducts
-
-    def _is_ours(self, name: str) -> bool:
-        """The state folder may have been put inside the project."""
-        return f"{self._top}/{name}".startswith(f"{self._objects.parents[1]}/")
 
     def _ignored_files(self, name: str) -> list[str] | None:
         found = list(islice(self._walk(name), _MOST_IGNORED_FILES + 1))

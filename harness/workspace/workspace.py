@@ -5,6 +5,7 @@ Paths here are from the project root, which may lie below the top of the reposit
 
 import os
 import posixpath
+import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -19,6 +20,7 @@ from harness.workspace.snapshots import NESTED, Camera, Snapshot
 UNWATCHED = "unwatched"
 """Stands for the entry of something that is ignored and too large to hold."""
 
+_HUNK = re.compile(r"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 _PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/")
 
 
@@ -42,7 +44,7 @@ class Workspace:
     @classmethod
     @contextmanager
     def open(cls, root: Path, repository: Repository | None, state: Path) -> Iterator["Workspace"]:
-        """`state` is a `state_folder`. Snapshots stay readable there after this ends."""
+        """Snapshots stay readable in the folder `state` after this ends."""
         state.mkdir(mode=0o700, parents=True, exist_ok=True)
         (state / "objects").mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(prefix="index-", dir=state, ignore_cleanup_errors=True) as scratch:
@@ -86,6 +88,11 @@ class Workspace:
             if name not in before.unwatched and not any(each.startswith(name) for each in before.ignored):
                 files.append(FileChange(self.from_root(name.rstrip("/")), None, UNWATCHED, ignored=True))
         return Change(self, before, after, tuple(files))
+
+    def entries(self, snapshot: Snapshot) -> dict[str, str]:
+        """Every file's entry, by its path."""
+        files = self._differences(self.snapshot_of(None).tree, snapshot.tree, "")
+        return {self.from_root(name): entry for name, _, entry in files if entry}
 
     def contents(self, entries: Iterable[str | None]) -> dict[str, bytes]:
         """The bytes of many entries in one call. One that git no longer has is left out."""
@@ -154,6 +161,12 @@ class Change:
 
     def only(self, wanted: Callable[[FileChange], bool]) -> "Change":
         return replace(self, files=tuple(filter(wanted, self.files)))
+
+    def new_lines(self, path: str) -> set[int]:
+        """The lines of a file that were added or altered, or that now stand beside a removal."""
+        patch = self.only(lambda each: each.path == path).diff("-U0")
+        hunks = [(int(at), int(size or 1)) for at, size in _HUNK.findall(patch)]
+        return {line for at, size in hunks for line in range(at, at + (size or 2))}
 
     def diff(self, *options: str) -> str:
         """For reading, not applying: renames are paired up and binary files only named."""

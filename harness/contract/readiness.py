@@ -1,0 +1,59 @@
+"""The gaps for which a story is refused. All of them are named at once, each with its line."""
+
+import os
+from pathlib import Path
+
+from harness.errors import Problem
+from harness.stories.model import Dialect, Scope, Story
+from harness.workspace.repository import Repository
+
+
+def gaps_for_verify(story: Story) -> list[Problem]:
+    if story.checks:
+        return list(story.problems)
+    heading = next((each for each in story.document.sections if each.key.startswith("verification")), None)
+    message = "there is no criterion; under `### Verification`, add a line such as: - [ ] `make test` passes"
+    line = heading.span.start + 1 if heading else len(story.document.lines)
+    return [*story.problems, Problem(message, story.name, line)]
+
+
+def gaps_for_run(story: Story, scope: Scope, path: Path, home: Path) -> list[Problem]:
+    """`scope` is the story's, or the one that `--write` gave it."""
+    gaps = gaps_for_verify(story)
+    if not any(not each.startswith(("~", "/")) for each in scope.write):
+        how = "pass `--write GLOB`" if story.dialect is Dialect.PLAN else "list its files under `**Write:**`"
+        gaps.append(Problem(f"no Write path lies in the project; {how}", story.name, scope.line or 1))
+    if path.parent.name == "completed":
+        message = (
+            "the story is in `completed/`; move it back to docs/stories/ to run it, or use `enso verify`"
+        )
+        gaps.append(Problem(message, story.name, 1))
+    if story.dialect is Dialect.V1 and not story.problems:
+        from harness.stories.v1.lock import contract_problem
+
+        gaps += filter(None, [contract_problem(story)])
+    return [*gaps, *place_gaps(story, home)]
+
+
+def worktree_of(story: Story, home: Path) -> Path | None:
+    """The folder that the story names, if it is there."""
+    path = story.worktree and home / os.path.expanduser(story.worktree.value)  # noqa: PTH111 (no error for ~unknown)
+    return path.resolve() if path and os.path.isdir(path) else None  # noqa: PTH112 (no error for a long name)
+
+
+def place_gaps(story: Story, home: Path) -> list[Problem]:
+    worktree = worktree_of(story, home)
+    if story.worktree and worktree is None:
+        message = f"the worktree `{story.worktree.value}` is not a folder; create it and give its path, or drop the line"
+        return [Problem(message, story.name, story.worktree.line)]
+    if story.branch is None:
+        return []
+    repository = Repository.around(worktree or home)
+    branch = repository and repository.branch()
+    if branch == story.branch.value:
+        return []
+    found = f"`{branch}` is checked out" if branch else "no branch is checked out here"
+    message = (
+        f"the story is for the branch `{story.branch.value}`, and {found}; switch to it, or mend the line"
+    )
+    return [Problem(message, story.name, story.branch.line)]

@@ -1,0 +1,1 @@
+"""What a project needs around its checks: variables, set-up and services."""

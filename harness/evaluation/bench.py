@@ -1,0 +1,56 @@
+"""A project made ready for checks and agents: its shells, its reviewer and its set-up."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from harness.agents.agent import Agent
+from harness.agents.budget import Budget
+from harness.config import AgentSettings, Settings
+from harness.environment.setup import set_up
+from harness.environment.variables import check_shell, user_shell, with_own_venv
+from harness.evaluation.project import Site
+from harness.results import Progress
+from harness.shell import Shell
+
+
+@dataclass(frozen=True)
+class Bench:
+    agents: Shell
+    checks: Shell
+    budget: Budget
+    progress: Progress
+    notes: tuple[str, ...] = ()
+
+    def agent(self, settings: AgentSettings, may_write: bool = False) -> Agent | None:
+        if settings.command is None:
+            return None
+        agent = Agent(settings, self.agents, self.budget, self.progress)
+        agent.check(may_write)
+        return agent
+
+
+def bench_for(
+    site: Site,
+    settings: Settings,
+    progress: Progress,
+    budget: Budget | None = None,
+    env: Mapping[str, str] | None = None,
+) -> Bench:
+    """Runs nothing. Agents don't get the values of `env_file`, but have them masked."""
+    user = user_shell(site.root, env)
+    checks = check_shell(user, settings, site.home)
+    budget = budget or Budget(settings.budget_usd, settings.budget_minutes)
+    return Bench(replace(user, mask=checks.mask), checks, budget, progress)
+
+
+@contextmanager
+def ready(bench: Bench, settings: Settings, logs: Path) -> Iterator[Bench]:
+    """With `setup` done, which may be what makes the `.venv`."""
+    with set_up(settings, with_own_venv(bench.checks), logs, bench.progress):
+        checks = with_own_venv(bench.checks)
+        said = (
+            () if checks is bench.checks else ("no environment is active, so .venv/bin went first on PATH",)
+        )
+        yield replace(bench, agents=with_own_venv(bench.agents), checks=checks, notes=said)

@@ -1,0 +1,144 @@
+"""Find stories, and open one together with the place where its work happens."""
+
+import os
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from harness.config import find_root
+from harness.contract.readiness import gaps_for_run, worktree_of
+from harness.errors import InputError, Problem
+from harness.files import locked, read_if_present, read_input, relative_name, write_atomically
+from harness.journal import state_folder
+from harness.stories.document import Document
+from harness.stories.model import Scope, Story
+from harness.stories.reader import read_story
+from harness.stories.records import MAX_STORY_BYTES
+from harness.workspace.repository import Repository
+
+STORIES, COMPLETED = "docs/stories", "docs/reference/completed"
+
+
+@dataclass(frozen=True)
+class Site:
+    """A story file in its project."""
+
+    path: Path
+    story: Story
+    home: Path
+    """The project root: where the story's settings are."""
+    root: Path
+    """Where checks and agents run, and scope paths start: the story's worktree, else `home`."""
+    write: tuple[str, ...] = ()
+    """From `--write`, for a plan that lists none."""
+
+    @cached_property
+    def repository(self) -> Repository | None:
+        return Repository.around(self.root)
+
+    @property
+    def top(self) -> Path:
+        return self.repository.top if self.repository else self.root
+
+    @cached_property
+    def scope(self) -> Scope:
+        inside = f"{self.root}/"
+        return replace(
+            self.story.scope,
+            write=tuple(p.removeprefix(inside) for p in self.story.scope.write or self.write),
+        )
+
+    @cached_property
+    def label(self) -> str:
+        """The story's path in results and records."""
+        return _within(self.path, self.home)
+
+    @property
+    def for_agents(self) -> str:
+        return _within(self.path, self.root)
+
+    @property
+    def typed(self) -> str:
+        """The story's path as a person would type it here."""
+        return shlex.quote(f"./{self.story.name}" if self.story.name.startswith("-") else self.story.name)
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """The story's path from the root, and that of the file which it links to."""
+        return frozenset(
+            relative_name(each, self.root) for each in (self.path, Path(os.path.realpath(self.path)))
+        )
+
+    @cached_property
+    def state(self) -> Path:
+        return state_folder(self.path)
+
+    def read(self, name: str) -> bytes | None:
+        """A settings file or a convention doc. The story's own project speaks before its worktree."""
+        data = read_if_present(self.home / name)
+        return read_if_present(self.root / name) if data is None and self.root != self.home else data
+
+    def gaps_for_run(self) -> list[Problem]:
+        return gaps_for_run(self.story, self.scope, self.path, self.home)
+
+    def lock(self) -> AbstractContextManager[None]:
+        return lock_tree(self.top)
+
+    def reread(self) -> "Site":
+        return replace(self, story=read_story_file(self.path))
+
+    def save(self, document: Document) -> "Site":
+        if document.data != read_if_present(self.path):
+            write_atomically(self.path, document.data)
+        return self if document is self.story.document else replace(self, story=read_story(document))
+
+
+def open_site(path: Path, root: Path | None = None, write: Sequence[str] = ()) -> Site:
+    path = absolute(path)
+    story = read_story_file(path)
+    home = root.resolve() if root else find_root(path.parent)
+    return Site(path, story, home, worktree_of(story, home) or home, tuple(write))
+
+
+def read_story_file(path: Path) -> Story:
+    name = _within(path, Path.cwd())
+    return read_story(Document(read_input(path, name, MAX_STORY_BYTES), name))
+
+
+def absolute(path: Path) -> Path:
+    """With links resolved in its folders, as git has them, but not in its own name."""
+    return Path(os.path.realpath(path.parent)) / path.name
+
+
+def lock_tree(top: Path) -> AbstractContextManager[None]:
+    """Whoever writes in a working tree holds this: a second writer's changes would be blamed on the first."""
+    return locked(top, state_folder(top) / "holder", f"the working tree {top}")
+
+
+def stories_in(folder: Path) -> list[Path]:
+    """The Markdown files directly in a folder, but for its README, index and templates."""
+    others = ("readme", "index", "template", "story-000", "_", ".")
+    files = (path for path in folder.glob("*") if path.suffix.lower() in (".md", ".markdown"))
+    return sorted(
+        p for p in files if not p.name.lower().startswith(others) and not p.stem.lower().endswith("-template")
+    )
+
+
+def expand(paths: Iterable[Path]) -> Iterator[Path]:
+    """Each story once, a folder standing for those in it."""
+    seen = set()
+    for given in paths:
+        found = stories_in(given) if given.is_dir() else [given]
+        if not found:
+            raise InputError(Problem("this folder holds no story; name a story file", str(given)))
+        for path in found:
+            if absolute(path) not in seen:
+                seen.add(absolute(path))
+                yield path
+
+
+def _within(path: Path, folder: Path) -> str:
+    return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else str(path)

@@ -1,0 +1,103 @@
+"""Ask the reviewer about a change, part by part, and gather what can be believed of its replies."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from harness.agents.agent import Agent
+from harness.agents.messages import Request
+from harness.agents.replies import read_json
+from harness.checks.runner import CheckRun
+from harness.prompts import render
+from harness.results import Outcome
+from harness.review.outcome import Review
+from harness.review.parts import split
+from harness.review.reply import KEYS, Reply
+from harness.review.tiers import Facts, criterion_finding
+from harness.stories.guard import contract_text
+from harness.stories.model import Criterion, Story
+from harness.text import count, excerpt, listing, one_line
+from harness.workspace.stillness import stillness
+
+_OUTPUT_TO_JUDGE = 20_000
+_OTHER_OUTPUT = 1500
+_LONGEST_NOTES = 8000
+# Of several verdicts on one criterion, a verified failure counts first.
+_WEIGHT = (Outcome.NOT_RUN, Outcome.PASS, Outcome.FAIL)
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What the reviewer is told, beside the diff."""
+
+    story: Story
+    path: Path
+    label: str
+    iteration: int
+    runs: Mapping[str, CheckRun]
+    open_criteria: Sequence[Criterion]
+    notes: str
+    rulings: Sequence[str]
+
+
+def review(reviewer: Agent, brief: Brief, facts: Facts, logs: Path) -> Review:
+    import msgspec
+
+    parts = split(facts.work.change(facts.scope))
+    unchanged = stillness(facts.work.workspace, "reviewer", [brief.path])
+    inputs = _inputs(brief, facts) | {"parts": len(parts.diffs), "unseen": parts.unseen}
+    replies = []
+    for number, diff in enumerate(parts.diffs, 1):
+        given = inputs | {"part": number, "diff": diff}
+        prompt, schema = render("reviewer", **given), msgspec.json.schema(Reply)
+        request = Request("reviewer", prompt, given, brief.label, brief.iteration, schema=schema)
+        replies.append(reviewer.ask(request, logs, lambda text: read_json(text, Reply, KEYS), unchanged))
+    notes = [f"the change was reviewed in {count(len(replies), 'part')}"] if len(replies) > 1 else []
+    if parts.unseen:
+        notes.append(
+            f"the reviewer didn't see all of these binary or very large changes: {listing(parts.unseen, 200)}"
+        )
+    return _gathered(replies, brief, facts, notes)
+
+
+def _gathered(replies: Sequence[Reply], brief: Brief, facts: Facts, notes: list[str]) -> Review:
+    judgements, findings = {}, []
+    for criterion in brief.open_criteria:
+        verdicts = [each for reply in replies for each in reply.criteria if each.id.strip() == criterion.id]
+        if judged := [facts.judge(criterion, verdict) for verdict in verdicts]:
+            judgement = judgements[criterion.id or ""] = max(judged, key=lambda j: _WEIGHT.index(j.outcome))
+            if judgement.outcome is not Outcome.PASS:
+                findings.append(criterion_finding(criterion, judgement, facts.work))
+    for concern in dict.fromkeys(each for reply in replies for each in reply.findings):
+        if concern.minor and concern.kind == "design":
+            notes.append(f"minor, from the reviewer: {one_line(concern.message, 500)}")
+        else:
+            findings.append(facts.finding(concern))
+    return Review(judgements, findings, notes)
+
+
+def _inputs(brief: Brief, facts: Facts) -> dict[str, Any]:
+    story, to_judge = brief.story, {each.id for each in brief.open_criteria}
+    checks = [
+        {
+            "id": name,
+            "text": run.result.text,
+            "result": run.result.result,
+            "to_judge": name in to_judge,
+            "output": excerpt(run.transcript, _OUTPUT_TO_JUDGE if name in to_judge else _OTHER_OUTPUT),
+        }
+        for name, run in brief.runs.items()
+    ]
+    return {
+        "story": brief.label,
+        "contract": contract_text(story),
+        "acceptance_criteria": story.acceptance,
+        "scope": asdict(facts.scope),
+        "checks": checks,
+        "criteria": [each for each in checks if each["to_judge"]],
+        "files": facts.work.change(facts.scope).paths,
+        "notes": excerpt(brief.notes, _LONGEST_NOTES),
+        "conventions": [{"doc": d.path, "text": d.text, "identity": d.is_identity} for d in facts.docs],
+        "rulings": brief.rulings,
+    }

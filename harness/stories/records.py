@@ -1,0 +1,115 @@
+"""What a story carries of its loop, so that the loop can resume from the story alone."""
+
+import json
+import re
+from dataclasses import asdict, dataclass, field
+from typing import Literal, TypeVar
+
+from harness.errors import InputError, Problem
+from harness.results import Finding, Reason, Status
+from harness.stories.document import Document
+from harness.stories.markup import find_hidden, hidden
+
+FORMAT = 1
+MAX_STORY_BYTES = 1 << 20
+
+Stored = TypeVar("Stored")
+LoopStatus = Literal["RUNNING", "ACCEPTED", "ESCALATED", "EXHAUSTED"]
+
+
+@dataclass(frozen=True)
+class Touch:
+    """A file that the work changed. An entry is `MODE ID` as git has them, or None for no file."""
+
+    path: str
+    before: str | None
+    after: str | None
+    doubt: str = ""
+    """Why undoing it might undo a person's work."""
+
+
+@dataclass(frozen=True)
+class Row:
+    """A line of the iteration log."""
+
+    number: int
+    summary: str
+    verdict: Status
+    tier: str = ""
+    finding: str = ""
+
+
+@dataclass(frozen=True)
+class LoopRecord:
+    id: str
+    invoked: str
+    max_iterations: int
+    status: LoopStatus = "RUNNING"
+    reason: Reason | None = None
+    iteration: int = 0
+    """The last one that was evaluated."""
+    floor: int = 0
+    """The iteration after which the present allowance began."""
+    serial: int = 0
+    """Counts the verdicts written, so that a journal can tell whether it is this story's."""
+    base: str | None = None
+    contract: str = ""
+    frozen: dict[str, str] = field(default_factory=dict)
+    """The digest of each frozen file that existed."""
+    work: str = ""
+    """A digest of the files in Write at the last verdict."""
+    rulings: tuple[str, ...] = ()
+    """The digests of the rulings that the loop has acted on."""
+    findings: tuple[Finding, ...] = ()
+    strays: tuple[Touch, ...] | None = ()
+    """None when there are too many to list."""
+    rows: tuple[Row, ...] = ()
+
+    @property
+    def limit(self) -> int:
+        return self.floor + self.max_iterations
+
+    @property
+    def is_paused(self) -> bool:
+        return self.status in ("ESCALATED", "EXHAUSTED")
+
+    def as_line(self) -> str:
+        return hidden("loop", {"format": FORMAT, **asdict(self)})
+
+
+def read_record(document: Document) -> LoopRecord | None:
+    """The story's loop, if it has one. A Loop State that another tool kept is read from its text."""
+    records = read_hidden(document, "loop", LoopRecord)
+    return records[-1][1] if records else _as_written(document)
+
+
+def read_hidden(document: Document, kind: str, shape: type[Stored]) -> list[tuple[int, Stored]]:
+    """Each stored object of a kind, with the index of its line."""
+    return [(index, _load(text, shape, document, index)) for index, text in find_hidden(document, kind)]
+
+
+def _load(text: str, shape: type[Stored], document: Document, index: int) -> Stored:
+    import msgspec
+
+    try:
+        data = json.loads(text)
+        if data.get("format") == FORMAT:
+            return msgspec.convert(data, shape)
+        message = f"this record has format {data.get('format')}, which this enso can't read; upgrade enso"
+    except (ValueError, RecursionError) as error:
+        message = f"this record is damaged ({error}); restore the line from git, or delete it"
+    raise InputError(Problem(message, document.name, index + 1))
+
+
+def _as_written(document: Document) -> LoopRecord | None:
+    section = document.section("loop state")
+    fields = (
+        dict(re.findall(r"\*\*([\w ]+):\*\*[ \t]*(\w*)", document.source(section.body))) if section else {}
+    )
+    statuses: dict[str, LoopStatus] = {"ESCALATED": "ESCALATED", "EXHAUSTED": "EXHAUSTED"}
+    iteration, limit = (fields.get(name, "")[:6] for name in ("Current iteration", "Max iterations"))
+    if not (iteration.isdecimal() and limit.isdecimal()):
+        return None
+    status = statuses.get(fields.get("Status", ""), "RUNNING")
+    reason = Reason.MAX_ITERATIONS if status == "EXHAUSTED" else Reason.SUBJECTIVE_DISAGREEMENT
+    return LoopRecord("", "", int(limit), status, None if status == "RUNNING" else reason, int(iteration))
