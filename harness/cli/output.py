@@ -6,7 +6,7 @@ Under `--json`, stdout gets one object and nothing else. A closed stream never s
 import json
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, TextIO
 
 import click
@@ -72,19 +72,20 @@ def emit(data: Any) -> None:
     _write(sys.stdout, json.dumps(data, indent=2) + "\n")
 
 
-def emit_results(results: Sequence[Result], several: bool) -> None:
-    stories = [result.to_json() for result in results]
-    emit({"schema": "enso.results/1", "stories": stories} if several else stories[0])
+def result_of(error: EnsoError) -> Result:
+    """What stands for the verdict when a command gives up."""
+    status = Status.INVALID if isinstance(error, InputError) else Status.ERROR
+    story = next((problem.path for problem in error.problems if problem.path), "")
+    return Result(story, status, errors=tuple(map(str, error.problems)))
 
 
 def give_up(error: EnsoError) -> int:
-    status = Status.INVALID if isinstance(error, InputError) else Status.ERROR
-    for problem in error.problems:
+    result = result_of(error)
+    for problem in result.errors:
         warn(f"error: {problem}")
     if wants_json():
-        story = next((problem.path for problem in error.problems if problem.path), "")
-        emit(Result(story, status, errors=tuple(map(str, error.problems))).to_json())
-    return _CODES[status]
+        emit(result.to_json())
+    return _CODES[result.status]
 
 
 def _without_ci_commands(text: str) -> str:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from harness.cli import options, output
+from harness.cli import options, output, reporting
 from harness.cli.terminal import Terminal, show_result
 
 
@@ -13,6 +13,7 @@ from harness.cli.terminal import Terminal, show_result
 @options.base
 @options.write
 @options.evaluation
+@reporting.flags
 def command(
     stories: tuple[Path, ...], base: str | None, write: tuple[str, ...], root: Path | None, as_json: bool
 ) -> int:
@@ -23,6 +24,5 @@ def command(
     results = verify(
         stories, root, write, Options(base, options.given_settings(), progress=Terminal()), show_result
     )
-    if as_json:
-        output.emit_results(results, several=len(stories) > 1 or stories[0].is_dir())
+    reporting.deliver(results, several=len(stories) > 1 or stories[0].is_dir())
     return output.exit_code(results)
