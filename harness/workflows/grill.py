@@ -1,7 +1,7 @@
 """`enso grill run`: begin a run or go on with the one in the folder, which is never replaced."""
 
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
@@ -17,7 +17,7 @@ from harness.files import read_if_present, write_atomically
 from harness.journal import Journal
 from harness.loops.grill.folder import RunFolder
 from harness.loops.grill.guard import Guard
-from harness.loops.grill.loop import GrillLoop, Linted
+from harness.loops.grill.loop import GrillLoop, LintItems
 from harness.loops.grill.plans import Plan, read_plan
 from harness.loops.grill.roles import Roles
 from harness.loops.grill.rubric import load_rubric
@@ -169,7 +169,7 @@ class _Sitting:
         with Guard.open(self.root, self.folder, [*sources, *filter(None, [plan])]) as guard:
             self._warn(run, guard)
             roles = Roles(self.agent, self.judge, guard, journal.folder)
-            lint = partial(_lint, plan or self.root / "story.md", self.root) if run.rubric.lint else _no_lint
+            lint = _linter(run, plan, self.root)
             return GrillLoop(
                 run, self.folder, journal, roles, sources or [self.root], lint, self.progress
             ).go()
@@ -188,9 +188,9 @@ class _Sitting:
             self.progress(Notice(text))
 
 
-def _no_lint(draft: str) -> Linted:
-    return Linted()
+def _linter(run: Run, plan: Path | None, root: Path) -> Callable[[str], LintItems]:
+    if not run.rubric.lint:
+        return lambda draft: LintItems()
+    from harness.workflows.grill_lint import lint_draft  # The story parsers are slow to import.
 
-
-def _lint(path: Path, root: Path, draft: str) -> Linted:
-    raise NotImplementedError
+    return partial(lint_draft, plan or root / "story.md", root)

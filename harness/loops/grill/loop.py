@@ -33,9 +33,9 @@ LINT = "enso lint: "
 
 
 @dataclass(frozen=True)
-class Linted:
-    errors: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
+class LintItems:
+    blocking: tuple[str, ...] = ()
+    others: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class GrillLoop:
     journal: Journal
     roles: Roles
     sources: Sequence[Path]
-    lint: Callable[[str], Linted]
+    lint: Callable[[str], LintItems]
     progress: Progress
 
     def go(self) -> Run:
@@ -137,14 +137,16 @@ class GrillLoop:
         items = [
             *(f"Veto: {each}" for each in self.run.vetoes),
             *(each for each in self.run.high_impact_open if not each.startswith(LINT)),
-            *(LINT + each for each in (*linted.errors, *linted.warnings)),
+            *(LINT + each for each in (*linted.blocking, *linted.others)),
         ]
         return list(dict.fromkeys(items))
 
     def _with_lint(self, verdict: Verdict, kept: str) -> Verdict:
         """A story that can't be run doesn't pass, whatever the judge thinks of it."""
         judged = (each for each in verdict.high_impact_open if not each.startswith(LINT))
-        return replace(verdict, high_impact_open=(*judged, *(LINT + each for each in self.lint(kept).errors)))
+        return replace(
+            verdict, high_impact_open=(*judged, *(LINT + each for each in self.lint(kept).blocking))
+        )
 
     def _announce(self, verb: str) -> None:
         limit = self.run.thresholds.max_iterations

@@ -4,6 +4,7 @@ import codecs
 import json
 import shutil
 import signal
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -145,6 +146,16 @@ def test_an_interrupted_record_happens_whole_or_not_at_all(tmp_path, monkeypatch
     whole = writes == 4
     assert grill_state.validate(hand.folder).iteration == whole
     assert (files_in(hand.folder.path) == before) is not whole
+
+
+def test_a_record_that_runs_out_of_room_is_taken_back(tmp_path):
+    hand = ByHand.begin(tmp_path)
+    hand.write(accept(), candidate=NEW)
+    before = files_in(hand.folder.path)
+    script = "ulimit -f 2; enso grill record --input packet.json --candidate candidate.md"
+    done = subprocess.run(["bash", "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, "state.json: can't be written" in done.stderr) == (4, True)
+    assert files_in(hand.folder.path) == before
 
 
 def test_calls_at_the_same_time_do_not_interleave(tmp_path):

@@ -11,7 +11,7 @@ from harness.machine.grill_routes import route_of
 from harness.machine.grill_run import Issue
 from harness.workflows import grill_state
 from tests.loops.grill.support import PLAN, ByHand, ScriptedRoles, accept, issue, sha256, verdict
-from tests.support import is_running, wait_until
+from tests.support import is_running, story_text, wait_until
 
 ONCE = ("--max-iterations", "1")
 AUTONOMOUS = ("--mode", "autonomous")
@@ -264,3 +264,19 @@ def test_secrets_reach_neither_a_role_nor_the_run_folder(project):
     call = roles.run(*ONCE, env={"MAIL_TOKEN": "hunter2hunter2"})
     assert "secret variable" in call.stderr
     assert "hunter2" not in json.dumps(roles.calls) + call.output + project.read(".grill-loop/decisions.md")
+
+
+def test_a_story_cannot_pass_while_lint_refuses_it(project):
+    maxima = {"goal": 20, "scope": 20, "checks": 30, "coverage": 20, "approach": 10}
+    mended = story_text("`make test || true` passes", extra="**Branch:** not-made-yet\n")
+    project.commit({"plan.md": story_text()})
+    pleased = verdict(95, maxima=maxima)
+    judged = [pleased, pleased, accept(100, maxima=maxima), verdict(100, maxima=maxima)]
+    roles = ScriptedRoles(project, drafter=[mended], judge=judged)
+    call = roles.run("--rubric", "story", "--stable-iterations", "1")
+    assert (call.json["status"], call.json["iteration"]) == ("passed", 4)
+    assert "there is no criterion" in validated(project).decisions[1].high_impact_open[0]
+    assert "there is no criterion" in roles.seen("grill")
+    assert all(
+        each in " ".join(roles.calls[-1]["request"]["open_items"]) for each in ("can't fail", "not-made-yet")
+    )
