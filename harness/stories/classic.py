@@ -1,35 +1,84 @@
 """The classic dialect: Goal, Acceptance Criteria, Context Scope and Verification, at any heading level."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from itertools import islice
 
-from harness.stories.criteria.entries import Entry, entries_in
+from harness.stories.criteria.entries import entries_in
+from harness.stories.criteria.entry import Entry, Setting
 from harness.stories.criteria.reading import read_criteria
-from harness.stories.document import Section, Span
+from harness.stories.document import Span, key_of
 from harness.stories.header import read_header
 from harness.stories.inline import MARKER
 from harness.stories.model import Dialect, Scope, Story
-from harness.stories.outline import Outline, merged
+from harness.stories.outline import Block, Outline, merged
 from harness.stories.scope import read_scope
 
 _NUMBER = r"(?:\d+ ){0,3}"
 GOAL = re.compile(rf"{_NUMBER}(?:goals?|objective)")
 ACCEPTANCE = re.compile(rf"{_NUMBER}acceptance criteria(?: .*)?")
-_SCOPE = re.compile(rf"{_NUMBER}(?:context |file )?scope")
-_VERIFICATION = re.compile(rf"{_NUMBER}verifications?(?: (?:plan|steps|checks|commands|contract))?")
+NOT_CHECKS = re.compile(
+    r"steps|risks?(?: .*)?|reflection|rollback(?: .*)?|troubleshooting|(?:.* )?(?:notes?|results?|logs?|evidence)"
+)
+_SCOPE = re.compile(rf"{_NUMBER}context scope")
+_LOOSE_SCOPE = re.compile(rf"{_NUMBER}(?:file )?scope")
+_VERIFICATION = re.compile(
+    rf"{_NUMBER}(?:automated |manual |final |additional |more )?verifications?"
+    r"(?: (?:plan|steps|checks|checklist|commands|contract|criteria|continued|automated|manual|\d+))?"
+)
+_WRITE = r"(?i)(?:[-*+] )?(?:\*\*|__)write(?::(?:\*\*|__)|(?:\*\*|__):)"
+_LABEL = r"(?i)(?:\*\*|__)?verification:?(?:\*\*|__)?:?\s*"
 
 
 def is_classic(outline: Outline) -> bool:
-    return any(each.key.endswith("context scope") for each in outline.sections)
+    if any(each.key.endswith(("context scope", "approach verification plan")) for each in outline.sections):
+        return True
+    is_story = any(re.match(r"story \d", each.key) for each in outline.sections[:1]) and "STORY-" in outline.sections[0].title
+    return bool(outline.outermost(_VERIFICATION)) and (is_story or bool(scope_spans(outline)))
 
 
 def read_classic(outline: Outline) -> Story:
-    scopes = [section.span for section in outline.outermost(_SCOPE)]
-    spans = [section.span for section in outline.outermost(_VERIFICATION)]
-    blocks = [block for block in outline.blocks if any(block.span.start in span for span in spans)]
-    return assemble(
-        outline, Dialect.CLASSIC, read_scope(outline, scopes), entries_in(blocks), [*scopes, *spans]
-    )
+    scopes, checks = scope_spans(outline), _verification_spans(outline)
+    entries = (entry for span in checks for entry in entries_in(_checked_blocks(outline, span), outline, Setting()))
+    return assemble(outline, Dialect.CLASSIC, read_scope(outline, scopes), entries, [*scopes, *checks])
+
+
+def scope_spans(outline: Outline) -> list[Span]:
+    """The Context Scope sections; without one, from a `**Write:**` label to the next heading."""
+    if sections := outline.outermost(_SCOPE):
+        return [section.span for section in sections]
+    labels = (at for at, line in enumerate(outline.lines) if re.match(_WRITE, line) and at not in outline.fenced)
+    sections = [each for each in outline.outermost(_LOOSE_SCOPE) if "write" in outline.text(each.body).lower()]
+    start = next(labels, None)
+    if sections or start is None:
+        return [section.span for section in sections if read_scope(outline, [section.span]).write]
+    return [Span(start, _next_heading(outline, start))]
+
+
+def _verification_spans(outline: Outline) -> list[Span]:
+    """The Verification sections; without one, what follows a `**Verification:**` label."""
+    sections = outline.outermost(_VERIFICATION)
+    if sections:
+        return [section.span for section in sections]
+    labels = (at for at, line in enumerate(outline.lines) if re.fullmatch(_LABEL, line) and at not in outline.fenced)
+    return [Span(start, _next_heading(outline, start)) for start in islice(labels, 1)]
+
+
+def _next_heading(outline: Outline, index: int) -> int:
+    starts = (each.span.start for each in outline.document.sections if each.span.start > index)
+    return next(starts, len(outline.lines))
+
+
+def _checked_blocks(outline: Outline, span: Span) -> list[Block]:
+    """The blocks in a span, less the subsections that hold something other than checks."""
+    blocks: list[Block] = []
+    skipped_level = None
+    for block in outline.blocks_in(span):
+        if block.kind == "heading" and (skipped_level is None or block.info <= skipped_level):
+            skipped_level = block.info if NOT_CHECKS.fullmatch(key_of(block.text[:200])) else None
+        if skipped_level is None:
+            blocks.append(block)
+    return blocks
 
 
 def assemble(
@@ -45,7 +94,7 @@ def assemble(
         id=header.id,
         title=header.title,
         goal="\n\n".join(outline.text(section.body) for section in goals),
-        acceptance=_items(outline, acceptance),
+        acceptance=tuple(item for section in acceptance for item in items_in(outline.text(section.body))),
         scope=scope,
         criteria=criteria,
         contract=merged([*header.spans, *spans, *(section.span for section in (*goals, *acceptance))]),
@@ -56,16 +105,15 @@ def assemble(
     )
 
 
-def _items(outline: Outline, sections: Sequence[Section]) -> tuple[str, ...]:
+def items_in(text: str) -> tuple[str, ...]:
     """Each list item or paragraph, on one line and without its box."""
     items: list[list[str]] = []
-    for section in sections:
-        previous = ""
-        for line in outline.lines[section.body.start : section.body.end]:
-            text = MARKER.sub("", line, count=1).strip()
-            if text and (not previous or text != line.strip()):
-                items.append([])
-            if text:
-                items[-1].append(text)
-            previous = text
+    previous = ""
+    for line in text.split("\n"):
+        words = MARKER.sub("", line, count=1).strip()
+        if words and (not previous or words != line.strip()):
+            items.append([])
+        if words:
+            items[-1].append(words)
+        previous = words
     return tuple(map(" ".join, items))

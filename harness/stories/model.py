@@ -37,7 +37,7 @@ class Step:
     """One command of a check, and what must hold of it."""
 
     command: str
-    """As the story's author would recognise it."""
+    """As the story's author would recognise it. Empty for a line that only asks that changes stay in scope."""
     script: str
     """What `bash -c` gets: the command, with whatever makes its exit status honest."""
     condition: Condition | None
@@ -78,7 +78,7 @@ class Criterion:
 
     @property
     def commands(self) -> tuple[str, ...]:
-        return tuple(step.command for step in self.steps)
+        return tuple(step.command for step in self.steps if step.command)
 
     @property
     def programs(self) -> tuple[str, ...]:

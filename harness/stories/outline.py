@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -71,6 +72,10 @@ class Outline:
     @cached_property
     def blocks(self) -> Sequence[Block]:
         return [block for block in _tree(self.document.tokens, 0) if self._is_seen(block)]
+
+    def blocks_in(self, span: Span) -> Sequence[Block]:
+        start, end = (bisect_left(self.blocks, at, key=lambda block: block.span.start) for at in (span.start, span.end))
+        return self.blocks[start:end]
 
     def fragment(self, text: str, start: int) -> list[Block]:
         """The blocks of Markdown that was found inside something else, beginning on line `start`."""

@@ -1,52 +1,161 @@
-"""Read entries as criteria, and number them."""
+"""Read entries as criteria. The readers are tried in order, and the first that has an answer decides."""
 
 import re
-import shlex
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import islice
 
 from harness.errors import InputError, Problem
-from harness.stories.conditions import SUCCEEDS
-from harness.stories.criteria.entries import Entry
-from harness.stories.criteria.exact import is_exact, parse_exact
+from harness.stories.criteria.assertions import assertions_in, in_words
+from harness.stories.criteria.boilerplate import after_template, is_red_step
+from harness.stories.criteria.checks import RANKING, Call, check_of
+from harness.stories.criteria.demands import SCOPE, is_about_scope
+from harness.stories.criteria.entry import Entry, Setting
+from harness.stories.criteria.naming import numbered, split_id
+from harness.stories.criteria.phrases import Phrase, exact_in, read_phrase, split_exact, without_prompt
+from harness.stories.criteria.recognise import Likeness, likeness
+from harness.stories.criteria.refusals import refusal
+from harness.stories.criteria.shape import MAX_LENGTH
 from harness.stories.inline import MARKER, pieces
 from harness.stories.model import Criterion, Expect, Kind, Step
+from harness.text import one_line
+
+MAX_CHECKS = 2000
+MAX_STEPS = 100
 
 
 def read_criteria(entries: Iterable[Entry], name: str) -> tuple[tuple[Criterion, ...], tuple[Problem, ...]]:
+    """The criteria, numbered, and what was written wrongly in them."""
+    listed = list(islice(entries, MAX_CHECKS + 1))
+    if len(listed) > MAX_CHECKS:
+        raise InputError(Problem(f"there are more than {MAX_CHECKS:,} checks; split the story", name, listed[-1].line))
     criteria, problems = [], []
-    for number, entry in enumerate(entries, 1):
+    for entry in listed:
         try:
-            criteria.append(replace(read_line(entry.text, entry.line), id=f"V{number}", box=entry.box))
+            criteria.append(criterion_of(entry))
         except InputError as error:
             problems += [Problem(each.message, name, entry.line) for each in error.problems]
-    return tuple(criteria), tuple(problems)
+            criteria.append(_criterion(entry, Kind.JUDGEMENT, "its exact form is malformed, so nothing runs"))
+    named, duplicates = numbered(criteria, name)
+    return named, tuple(sorted([*problems, *duplicates], key=lambda each: each.line or 0))
 
 
 def read_line(text: str, line: int = 1) -> Criterion:
     """One line of Markdown, with or without its bullet and box. A malformed exact form is an InputError."""
-    text = MARKER.sub("", text, count=1)
-    parts = pieces(text)
-    if len(parts) == 3 and not parts[0] and not parts[1].startswith("/"):
-        return replace(
-            read_entry("V1", line, parts[1], re.sub(r"^\s*(→|->)", "", parts[2]).strip()), text=text
-        )
-    return Criterion("V1", line, text, Kind.JUDGEMENT, "it is prose")
+    criterion = criterion_of(Entry(line, MARKER.sub("", text, count=1).strip()))
+    return numbered([criterion], "")[0][0]
 
 
 def read_entry(id: str, line: int, command: str, pass_when: str) -> Criterion:
     """A command, and what is expected of it. A malformed exact form is an InputError."""
-    if is_exact(pass_when):
-        condition, expect = parse_exact(pass_when), Expect.OUTPUT
-    elif pass_when.rstrip(".") in ("", "passes", "succeeds", "exits 0"):
-        condition, expect = SUCCEEDS, Expect.EXIT0
-    else:
-        condition, expect = None, Expect.JUDGED
+    parts = pieces(command := command.strip())
+    command = without_prompt(parts[1] if len(parts) == 3 and not parts[0] and not parts[2] else command)
+    if not command:
+        return replace(criterion_of(Entry(line, pass_when.strip())), id=id)
+    return criterion_of(Entry(line, "", Setting(trusted=True), (Call(command),), pass_when.strip(), id=id))
+
+
+def offers_commands(entry: Entry) -> bool:
     try:
-        words = tuple(shlex.split(command))
-    except ValueError:
-        words = (command,)
-    step = Step(command, f"set -o pipefail\n{command}", condition, (words,) if words else ())
-    return Criterion(
-        id, line, f"`{command}` → {pass_when}", Kind.COMMAND, f"it needs {condition}", expect, (step,)
-    )
+        return bool(_phrase(replace(entry, text=split_id(entry.text)[1])).calls)
+    except InputError:
+        return True
+
+
+def criterion_of(entry: Entry) -> Criterion:
+    id, text = split_id(entry.text)
+    entry = replace(entry, id=entry.id or id, text=text) if text != entry.text else entry
+    return next(filter(None, (read(entry) for read in _READERS)))
+
+
+def _template(entry: Entry) -> Criterion | None:
+    rest = after_template(entry.text)
+    if rest is None:
+        return None
+    answer = _assertion(replace(entry, text=rest)) or _commands(replace(entry, text=rest)) if rest else None
+    if answer and answer.kind is not Kind.JUDGEMENT:
+        return answer
+    return _criterion(entry, Kind.BOILERPLATE, "it is a line of the story template")
+
+
+def _assertion(entry: Entry) -> Criterion | None:
+    found = () if entry.calls or entry.expected else assertions_in(entry.text)
+    if not found or any(" " in each.path and likeness(each.path) is Likeness.CERTAIN for each in found):
+        return None
+    return replace(_criterion(entry, Kind.ASSERTION, "; ".join(map(in_words, found))), assertions=found)
+
+
+def _commands(entry: Entry) -> Criterion | None:
+    phrase = _phrase(entry)
+    calls = phrase.calls
+    if not calls:
+        return _criterion(entry, Kind.JUDGEMENT, "its command is only mentioned, so it doesn't run") if phrase.mentioned else None
+    if len(calls) > MAX_STEPS:
+        raise InputError(f"one check has more than {MAX_STEPS} commands; split it")
+    if calls[-1].exact is None and is_red_step(calls[-1].expected, entry.setting.claim, entry.setting.staged):
+        return _criterion(entry, Kind.BOILERPLATE, "it is meant to fail before the work, so it is no final criterion")
+    if calls[-1].exact is None and (reason := refusal(calls, entry)):
+        return _criterion(entry, Kind.JUDGEMENT, f"it doesn't run: {reason}")
+    checks = [check_of(call) for call in calls]
+    expect = Expect.JUDGED if phrase.unread else min((check.expect for check in checks), key=RANKING.index)
+    whys = list(dict.fromkeys(check.why for check in checks))
+    whys += [f'a reviewer or a person judges "{one_line(phrase.unread, 80)}"'] if phrase.unread else []
+    steps = tuple(check.step for check in checks)
+    return Criterion(entry.id, entry.line, _text(entry), Kind.COMMAND, "; ".join(whys), expect, steps, box=entry.box)
+
+
+def _scope(entry: Entry) -> Criterion | None:
+    if entry.calls or entry.expected or not is_about_scope(entry.text):
+        return None
+    criterion = _criterion(entry, Kind.COMMAND, f"the work must {SCOPE.words}")
+    return replace(criterion, expect=Expect.SCOPE, steps=(Step("", ":", SCOPE.condition),))
+
+
+def _remark(entry: Entry) -> Criterion | None:
+    return _criterion(entry, Kind.BOILERPLATE, "it is a remark on the checks") if entry.is_remark else None
+
+
+def _prose(entry: Entry) -> Criterion:
+    return _criterion(entry, Kind.JUDGEMENT, "it is prose, for a reviewer or a person")
+
+
+def _phrase(entry: Entry) -> Phrase:
+    """The entry's commands, each with all that is said of it."""
+    if entry.is_code:
+        return Phrase()
+    if len(entry.text) > MAX_LENGTH:
+        if split_exact(entry.text)[1] is not None:
+            raise InputError(f"the line is longer than {MAX_LENGTH:,} characters; move the command to a script")
+        return Phrase()
+    exact = exact_in(entry.expected) if entry.expected else None
+    phrase = Phrase(list(entry.calls)) if entry.calls else read_phrase(entry.text, entry.setting.trusted)
+    if exact is not None and not phrase.calls and entry.text:
+        parts = pieces(entry.text)
+        phrase = Phrase([Call(parts[-2] if len(parts) > 1 else entry.text)] if len(parts) > 1 or entry.setting.trusted else [])
+    calls = [_completed(call, entry, exact is None) for call in phrase.calls]
+    if exact is not None and calls:
+        calls[-1] = replace(calls[-1], exact=exact)
+    return Phrase(calls, phrase.unread, phrase.mentioned)
+
+
+def _completed(call: Call, entry: Entry, is_english: bool) -> Call:
+    if entry.calls and call.expected:
+        call = replace(call, exact=exact_in(re.sub(r"(?i)^(?:expected:|→|->)", "", call.expected)))
+    if not entry.expected and not entry.setting.claim:
+        return call
+    expected = "; ".join(filter(None, (call.expected.strip(" .:"), entry.expected if is_english else "")))
+    return replace(call, expected=expected, claim=call.claim or ("" if expected else entry.setting.claim))
+
+
+def _text(entry: Entry) -> str:
+    text = entry.text or ", ".join(f"`{call.command}` {call.expected}".strip() for call in entry.calls)
+    claim = entry.setting.claim or (entry.calls[0].claim if entry.calls else "")
+    return "".join((f"{claim}: " if claim and claim not in text else "", text, f" → {entry.expected}" if entry.expected else ""))
+
+
+def _criterion(entry: Entry, kind: Kind, why: str) -> Criterion:
+    is_counted = kind is not Kind.BOILERPLATE
+    return Criterion(entry.id if is_counted else None, entry.line, _text(entry), kind, why, box=entry.box)
+
+
+_READERS: tuple[Callable[[Entry], Criterion | None], ...] = (_template, _assertion, _commands, _scope, _remark, _prose)

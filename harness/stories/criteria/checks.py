@@ -1,0 +1,160 @@
+"""Make a step from a command and what its line says of it."""
+
+import re
+from dataclasses import dataclass, replace
+
+from harness.stories.conditions import SUCCEEDS, Comparison, Condition, IsEmpty, WithinScope, all_of, reads_more, tests_of
+from harness.stories.criteria import demands, programs, status
+from harness.stories.criteria.demands import Demand
+from harness.stories.criteria.script import Aim, script_of
+from harness.stories.criteria.shape import Shape, shape_of
+from harness.stories.model import Expect, Step
+from harness.text import one_line
+
+_PLAIN_SUCCESS = frozenset({"passes", "pass", "succeeds", "exits 0", "exit 0", "is green", "ok", "works"})
+RANKING = (Expect.JUDGED, Expect.SCOPE, Expect.NO_MATCH, Expect.NONZERO, Expect.OUTPUT, Expect.EMPTY, Expect.EXIT0)
+"""Where a line asks for several things, the first of these names it."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """A command as a story gives it."""
+
+    command: str
+    expected: str = ""
+    """What the line says after it."""
+    claim: str = ""
+    """What the line says before it, and offers it as proof of."""
+    leads: bool = False
+    """Whether it only prepares for a later command, with which it shares `expected`."""
+    exact: Condition | None = None
+
+
+@dataclass(frozen=True)
+class Check:
+    step: Step
+    expect: Expect
+    why: str
+
+
+def check_of(call: Call) -> Check:
+    shape = shape_of(call.command)
+    if call.exact is not None:
+        return _exact(call.command, shape, call.exact)
+    assert shape is not None, "what isn't shell was refused as a hazard"
+    if call.expected.strip(" .").lower() in _PLAIN_SUCCESS and not call.claim:
+        return _decided(call.command, shape, [demands.SUCCESS])
+    if not call.expected.strip(" .") and not call.claim:
+        return _decided(call.command, shape, [])
+    return _in_english(call, shape)
+
+
+def _in_english(call: Call, shape: Shape) -> Check:
+    from harness.stories.criteria import english  # its patterns are slow to compile, and "passes" needs none
+
+    reading = english.read_english(call.expected, shape)
+    purpose = re.match(r"\W*(?:to|for) (?:verify |confirm |ensure |check )?(?:that )?(.*)", call.expected, re.DOTALL)
+    if purpose and reading.unread:
+        reading = english.read_claim(purpose[1], shape)
+    if call.claim and all(each is demands.SUCCESS for each in reading.demands):
+        claimed = english.read_claim(call.claim, shape)
+        is_settled = bool(reading.demands) and not english.gives_verdict(shape)
+        reading.demands += [] if is_settled else claimed.demands
+        reading.unread += [] if is_settled else claimed.unread
+    gives_verdict = english.gives_verdict(shape)
+    if call.leads and not _is_shared(reading.demands, bool(reading.unread), gives_verdict, shape):
+        return _decided(call.command, shape, [demands.SUCCESS])
+    if not reading.unread:
+        return _decided(call.command, shape, reading.demands)
+    known = [] if reading.is_hedged else reading.demands
+    if not any(each.aim for each in known):
+        needs_success = gives_verdict and not reading.may_fail and not reading.is_hedged
+        known = [*known, demands.SUCCESS] if needs_success else known
+    return _judged(call.command, shape, known, f'"{one_line("; ".join(reading.unread), 80)}"')
+
+
+def _is_shared(asked: list[Demand], is_judged: bool, gives_verdict: bool, shape: Shape) -> bool:
+    """Whether an expectation that follows several commands holds for this earlier one too."""
+    reports = status.answers_in_output(shape) or programs.is_search(shape.ending.stages[-1].words)
+    if is_judged:
+        return not gives_verdict
+    return reports and all(each.expect in (Expect.NO_MATCH, Expect.EMPTY, Expect.SCOPE, Expect.EXIT0) for each in asked)
+
+
+def _decided(command: str, shape: Shape, asked: list[Demand]) -> Check:
+    aims = {each.aim for each in asked if each.aim}
+    if len(aims) > 1 and Aim.SUCCESS in aims and Aim.NO_MATCH in aims:
+        asked = [each for each in asked if each is not demands.SUCCESS]  # "passes: no matches"
+    elif len(aims) > 1 and aims != {Aim.FAILURE, Aim.NO_MATCH}:
+        return _judged(command, shape, [], "a line that asks both for success and for failure")
+    if all(each.expect in (Expect.EXIT0, Expect.NONZERO) for each in asked):
+        if all(each is demands.SUCCESS for each in asked) and (line := status.verdict_line(shape)):
+            asked = [demands.prints(line, "stdout")]
+        elif status.is_masked(shape):
+            return _judged(command, shape, asked or [demands.SUCCESS], "its output, since it hides its exit code")
+        elif not asked and status.answers_in_output(shape):
+            return _judged(command, shape, [], "its output, since it exits 0 whatever it finds")
+    asked = asked if aims else [demands.SUCCESS, *asked]
+    expect = min((each.expect for each in asked), key=RANKING.index)
+    return Check(_asking(command, shape, asked), expect, f"it must {_in_words(asked)}")
+
+
+def _judged(command: str, shape: Shape, asked: list[Demand], what: str) -> Check:
+    first = f"it must {_in_words(asked)}; then " if asked else "it runs, and "
+    return Check(_asking(command, shape, asked), Expect.JUDGED, f"{first}a reviewer or a person judges {what}")
+
+
+def _in_words(asked: list[Demand]) -> str:
+    return " and ".join(dict.fromkeys(each.words for each in asked))
+
+
+def _asking(command: str, shape: Shape, asked: list[Demand]) -> Step:
+    aims = {each.aim for each in asked}
+    aim = next((each for each in (Aim.NO_MATCH, Aim.FAILURE, Aim.SUCCESS) if each in aims), Aim.AS_WRITTEN)
+    step = _step(command, shape, aim, all_of(*(each.condition for each in asked)) if asked else None)
+    added = next((each.filter for each in asked if each.filter), None)
+    filtered = shape_of(shape.text(0, shape.ending.stages[-1].end) + added) if added else None
+    return replace(step, script=script_of(filtered, aim)) if filtered else step
+
+
+def _step(command: str, shape: Shape, aim: Aim, condition: Condition | None) -> Step:
+    words = tuple(stage.words for stage in shape.stages if stage.words)
+    return Step(
+        command=command,
+        script=script_of(shape, aim),
+        condition=condition,
+        words=words,
+        paths=programs.paths_in(words),
+        masked=status.is_masked(shape),
+        cannot_fail=status.cannot_fail(shape),
+    )
+
+
+def _exact(command: str, shape: Shape | None, condition: Condition) -> Check:
+    expect, why = _name_of(condition), f"the exact form: {condition}"
+    if shape is None:
+        return Check(Step(command, f"set -o pipefail; {command}", condition), expect, why)
+    tests = tests_of(condition)
+    searches = programs.is_search(shape.ending.stages[-1].words) and len(shape.top.pipelines) == 1
+    aim = Aim.AS_WRITTEN
+    if all_of(condition, SUCCEEDS) == all_of(condition):
+        aim = Aim.SUCCESS
+    elif searches and Comparison("exit_code", "==", 1) in tests:
+        aim = Aim.NO_MATCH
+    step = _step(command, shape, aim, condition)
+    if step.masked and not reads_more(condition):
+        return Check(step, Expect.JUDGED, f"{why}; it hides its exit code, so a reviewer or a person judges its output")
+    return Check(step, expect, why)
+
+
+def _name_of(condition: Condition) -> Expect:
+    tests = tests_of(condition)
+    if condition == SUCCEEDS:
+        return Expect.EXIT0
+    if not reads_more(condition):
+        return Expect.NONZERO
+    others = [test for test in tests if test != SUCCEEDS]
+    if all(isinstance(test, WithinScope) for test in others):
+        return Expect.SCOPE
+    is_empty = all(isinstance(test, IsEmpty) for test in others) and all_of(*tests) == condition
+    return Expect.EMPTY if is_empty else Expect.OUTPUT
