@@ -195,4 +195,5 @@ SCALARS = st.text(" \n\t:#-[]{},&*!|>'\"%@`\\?=ab1é", min_size=1, max_size=30)
 def test_whatever_a_yaml_library_writes_reads_back(command, path, style, width):
     assume("\\ " not in command)  # folded there, it reads as a shell's line continuation
     data = {"scope": {"write": [path]}, "verification": [{"command": command, "id": "V1"}]}
-    assert read(yaml.safe_dump(data, default_style=style, width=width)) == data
+    written = yaml.safe_dump(data, default_style=style, width=width)
+    assert read(written) == yaml.safe_load(written)

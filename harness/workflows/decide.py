@@ -1,0 +1,91 @@
+"""A person's event on a v1 story. It is logged and made whole, or refused with the file untouched."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.errors import InputError, Problem
+from harness.evaluation.project import Site, open_site
+from harness.evaluation.relations import parent_problems, unfinished_dependencies
+from harness.files import require_writable
+from harness.journal import now
+from harness.machine.lifecycle import AMEND, RUNNABLE, Lock, Move, Role, State
+from harness.masking import Mask
+from harness.results import Status
+from harness.stories.model import Dialect
+from harness.stories.v1.entries import add_decision, last_status
+from harness.stories.v1.header import Header, read_header
+from harness.stories.v1.transitions import open_moves, require_move, transition
+
+_MAY_BE_UNFINISHED = (State.PLANNING, State.PLAN_REVIEW, State.ESCALATED, State.BLOCKED)
+
+
+@dataclass(frozen=True)
+class Decided:
+    story: str
+    move: Move
+    header: Header
+    notes: tuple[str, ...]
+    next_commands: tuple[str, ...]
+
+
+def decide(path: Path, event: str, rationale: str, root: Path | None) -> Decided:
+    if role := os.environ.get("ENSO_ROLE"):
+        raise InputError(
+            f"only a person decides, and ENSO_ROLE says that this is the {role}; ask one to run it"
+        )
+    site = open_site(path, root)
+    with site.lock():
+        site = site.reread()
+        move = _allowed(site, event.replace("-", "_"))
+        require_writable(site.path, site.story.name)
+        document, time, rationale = site.story.document, now(), Mask.of(os.environ)(rationale)
+        if move.actor is Role.HUMAN:
+            document = add_decision(document, move.event, rationale, time=time)
+        moved = site.save(transition(document, move.event, time=time, note=rationale))
+    header = read_header(moved.story.document)
+    return Decided(site.label, move, header, _notes(site, move, header), next_commands(moved))
+
+
+def next_commands(site: Site) -> tuple[str, ...]:
+    """What a person can type to move a v1 story on."""
+    document = site.story.document
+    run = [f"enso run {site.typed}"] if read_header(document).state in RUNNABLE else []
+    events = (move.event for move in open_moves(document) if move.is_decided)
+    return (*run, *(f"enso decide {site.typed} {event}" for event in events))
+
+
+def _allowed(site: Site, event: str) -> Move:
+    story = site.story
+    if story.dialect is not Dialect.V1:
+        message = f"only an {Dialect.V1} story has events; use `enso rule` or `enso done` on this one"
+        raise InputError(Problem(message, story.name))
+    header = read_header(story.document)
+    move = require_move(story.document, header, event)
+    if not move.is_decided:
+        message = f"`{event}` is the {move.actor}'s event, not a person's; use `enso run {site.typed}`"
+        raise InputError(Problem(message, story.name, header.root["state"].line))
+    if problems := _obstacles(site, move):
+        raise InputError(*problems)
+    return move
+
+
+def _obstacles(site: Site, move: Move) -> list[Problem]:
+    problems = [] if move.target in _MAY_BE_UNFINISHED else list(site.story.problems)
+    # Not only the moves to `ready`, or `unblock_to_generating` would be a way round.
+    if move.lock is Lock.APPROVES and move.target in RUNNABLE:
+        if not site.scope.write:
+            message = "`scope.write` names no path; list what the generator may change"
+            problems.append(Problem(message, site.story.name, site.scope.line))
+        problems += [*parent_problems(site), *(unfinished_dependencies(site) if move.event != AMEND else ())]
+    return problems
+
+
+def _notes(before: Site, move: Move, header: Header) -> tuple[str, ...]:
+    document, notes = before.story.document, []
+    if header.contract_version > read_header(document).contract_version:
+        notes.append(f"the contract is now version {header.contract_version}")
+    if move.target is State.ACCEPTED and (status := last_status(document)) is not Status.ACCEPTED:
+        said = f"the last evaluation was {status}" if status else "no evaluation is recorded"
+        notes.append(f"{said}; `enso gate` runs the checks again, whatever the state")
+    return tuple(notes)

@@ -1,0 +1,72 @@
+"""Start a story from a template, under a number that no story has had. No file is ever replaced."""
+
+import re
+import unicodedata
+from pathlib import Path
+from string import Template
+
+from harness.config import find_root, load_settings, on_disk
+from harness.errors import CouldNotRun, InputError, Problem
+from harness.evaluation.project import COMPLETED, STORIES
+from harness.files import read_if_present, require_writable
+from harness.journal import now
+from harness.stories import markup
+from harness.stories.v1.frontmatter import spelt
+from harness.text import one_line
+
+MAX_TITLE = 200
+
+_IN_NAME = re.compile(r"story[-_ ]?([0-9]{1,9})", re.IGNORECASE)
+_IN_TEXT = re.compile(rb"""^(?:\xef\xbb\xbf)?(?:id:\s*["']?|#\s+\[?)STORY-([0-9]{1,9})""", re.MULTILINE)
+
+
+def new_story(title: str, dialect: str, root: Path | None) -> tuple[str, Path]:
+    """The story's id and file. `dialect` names a template."""
+    title = one_line(title, MAX_TITLE + 2)
+    if not 0 < len(title) <= MAX_TITLE:
+        raise InputError(f"a title has 1 to {MAX_TITLE} characters; say in a few words what the work is")
+    home = root.resolve() if root else find_root(Path.cwd())
+    id = f"STORY-{_highest_number(home) + 1:03}"
+    text = Template((Path(__file__).with_name("templates") / f"{dialect}.md").read_text("utf-8")).substitute(
+        id=id,
+        heading=markup.inline(title, MAX_TITLE),
+        title=spelt(title),
+        time=now(),
+        max_iterations=load_settings(on_disk(home)).max_iterations,
+    )
+    path = home / STORIES / f"{'-'.join([id, *_words(title)])}.md"
+    _create(path, text.encode())
+    return id, path
+
+
+def _highest_number(home: Path) -> int:
+    """Gaps are not filled: commits and other stories may still name a story that was deleted."""
+    numbers = [0]
+    for path in (path for folder in (STORIES, COMPLETED) for path in (home / folder).rglob("*")):
+        found = _IN_NAME.match(path.name) or (
+            path.suffix == ".md" and _IN_TEXT.search(read_if_present(path) or b"")
+        )
+        numbers += [int(found[1])] if found else []
+    return max(numbers)
+
+
+def _words(title: str) -> list[str]:
+    """As many of a title's first words as make a short file name."""
+    letters = "".join(
+        each for each in unicodedata.normalize("NFKD", title) if not unicodedata.combining(each)
+    )
+    words = re.findall(r"[a-z0-9]{1,30}", letters.lower().replace("'", ""))
+    return [word for index, word in enumerate(words) if len("-".join(words[: index + 1])) <= 50]
+
+
+def _create(path: Path, data: bytes) -> None:
+    require_writable(path, str(path))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with path.open("xb") as file:
+            file.write(data)
+    except FileExistsError:
+        raise CouldNotRun(Problem("another process has just made this story; try again", str(path))) from None
+    except OSError:
+        path.unlink(missing_ok=True)
+        raise
