@@ -155,6 +155,8 @@ class Result:
     history: tuple[Iteration, ...] = ()
     seconds: float = 0.0
     usage: Usage = Usage()
+    prefix: str = "."
+    """The project root, as a path from the repository's top. `story` and findings' files start there."""
 
     @property
     def accepted(self) -> bool:

@@ -72,6 +72,11 @@ def emit(data: Any) -> None:
     _write(sys.stdout, json.dumps(data, indent=2) + "\n")
 
 
+def annotate(commands: Iterable[str]) -> None:
+    """Write for GitHub's runner, which reads both streams. The caller has escaped each line."""
+    _write(human_stream(), "".join(f"{line}\n" for line in commands))
+
+
 def result_of(error: EnsoError) -> Result:
     """What stands for the verdict when a command gives up."""
     status = Status.INVALID if isinstance(error, InputError) else Status.ERROR

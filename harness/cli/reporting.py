@@ -4,7 +4,7 @@ A report's path is refused before anything runs, and no earlier report outlives 
 """
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import wraps
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import Any, cast
 import click
 
 from harness.cli import options, output
-from harness.errors import CouldNotRun, EnsoError, InputError, Problem
+from harness.errors import CouldNotRun, EnsoError, InputError
 from harness.results import Result
 
 _FORMATS = {
@@ -30,14 +30,11 @@ def flags(command: options.Command) -> options.Command:
 
     @wraps(command)
     def guarded(**arguments: Any) -> Any:
-        refuse_unfit(_requested().values(), arguments.get("stories") or ())
+        _refuse_unfit(_requested().values(), arguments.get("stories") or ())
         try:
             return command(**arguments)
-        except EnsoError as error:
+        except (Exception, KeyboardInterrupt) as error:
             _report_failure(error)
-            raise
-        except KeyboardInterrupt:
-            _report_failure(CouldNotRun("interrupted; run the same command to go on"))
             raise
 
     return options.together(*map(_flag, _FORMATS))(cast(options.Command, guarded))
@@ -49,17 +46,6 @@ def deliver(results: Sequence[Result], several: bool) -> None:
     if output.wants_json():
         stories = [result.to_json() for result in results]
         output.emit({"schema": "enso.results/1", "stories": stories} if several else stories[0])
-
-
-def refuse_unfit(paths: Iterable[Path], stories: Iterable[Path]) -> None:
-    from harness.files import require_writable
-
-    taken = {os.path.realpath(story): "this is a story" for story in stories}
-    for path in paths:
-        if owner := taken.get(os.path.realpath(path)):
-            raise InputError(Problem(f"{owner}; name another file for the report", str(path)))
-        require_writable(path, str(path))
-        taken[os.path.realpath(path)] = "two reports would go to this file"
 
 
 def _flag(name: str) -> Callable[[Any], Any]:
@@ -76,16 +62,50 @@ def _requested() -> dict[str, Path]:
     return dict(click.get_current_context().meta.get(_REQUESTED, {}))
 
 
+def _refuse_unfit(paths: Collection[Path], stories: Sequence[Path]) -> None:
+    if not paths:
+        return
+    from harness.workflows.report import refuse_unfit
+
+    if output.wants_json() and {"/dev/stdout", "/dev/fd/1"} & set(map(str, paths)):
+        raise InputError("`--json` takes stdout; name a file for the report")
+    refuse_unfit(paths, stories)
+
+
 def _report(results: Sequence[Result]) -> None:
     click.get_current_context().meta[_DELIVERED] = True
-    for name, path in _requested().items():
-        from harness.files import write_atomically
-        from harness.reports import render
+    try:
+        if paths := _requested():
+            from harness.workflows.report import write_reports
 
-        write_atomically(path, render(name, results).encode())
+            write_reports(paths, results)
+    finally:
+        _tell_github(results)
 
 
-def _report_failure(error: EnsoError) -> None:
-    if not click.get_current_context().meta.get(_DELIVERED):
-        with suppress(EnsoError):  # the first error is the one to tell
-            _report([output.result_of(error)])
+def _tell_github(results: Sequence[Result]) -> None:
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        from harness.reports.annotations import annotations
+
+        output.annotate(annotations(results))
+    summary = os.environ.get("GITHUB_STEP_SUMMARY")
+    if summary and Path(summary) not in _requested().values():
+        from harness.workflows.report import append_step_summary
+
+        try:
+            append_step_summary(Path(summary), results)
+        except CouldNotRun as error:  # No one asked for it, so it doesn't change the exit code.
+            output.warn(f"warning: no step summary: {error}")
+
+
+def _report_failure(error: BaseException) -> None:
+    if click.get_current_context().meta.get(_DELIVERED):
+        return
+    if isinstance(error, click.ClickException):
+        error = InputError(error.format_message())
+    if not isinstance(error, EnsoError):
+        error = CouldNotRun(
+            "interrupted" if isinstance(error, KeyboardInterrupt) else f"stopped by {error!r}"
+        )
+    with suppress(EnsoError):  # The first error is the one to tell.
+        _report([output.result_of(error)])
