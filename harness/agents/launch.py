@@ -8,10 +8,14 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import DEVNULL
 
 import subprocess_tee
 
+from harness.agents.messages import Reply, Trouble
+from harness.config import AgentSettings
 from harness.errors import CouldNotRun
+from harness.results import Usage
 from harness.shell import Shell
 from harness.text import one_line
 
@@ -23,63 +27,64 @@ _SUPERVISOR = (
 )
 
 
-@dataclass(frozen=True)
-class Finished:
-    """How an agent's process ended. Its output is masked and, if huge, only the head and tail."""
-
-    code: int
-    timed_out: bool
-    stdout: str
-    stderr: str
-
-
-@dataclass(frozen=True)
+@dataclass
 class _Lines:
-    """The file that subprocess-tee prints to."""
+    """The file that subprocess-tee prints to. If this raised, it would stop reading and hang."""
 
     show: Callable[[str], None]
+    error: Exception | None = None
 
     def write(self, text: str) -> None:
-        if text != "\n":
-            self.show(text)
+        try:
+            if text != "\n" and not self.error:
+                self.show(text)
+        except Exception as error:
+            self.error = error
 
 
 def launch(
-    argv: Sequence[str], shell: Shell, folder: Path, timeout: float, show: Callable[[str], None]
-) -> Finished:
+    argv: Sequence[str], settings: AgentSettings, shell: Shell, folder: Path, show: Callable[[str], None]
+) -> Reply:
     """Run with `folder/prompt.md` on stdin. However this returns or raises, the agent has ended."""
     job = {
         "argv": list(argv),
+        "preset": settings.command,
+        "timeout": settings.timeout,
         "cwd": str(shell.root),
         "env": {**shell.env, "PWD": str(shell.root)},
         "secrets": shell.mask.values,
         "folder": str(folder),
-        "timeout": timeout,
     }
-    outcome = folder / "outcome.json"
-    outcome.unlink(missing_ok=True)
-    complaint = _supervise(json.dumps(job), shell, _Lines(show))
-    try:
-        finished = Finished(**json.loads(outcome.read_bytes()))
-    except (OSError, ValueError):
-        raise CouldNotRun(f"the agent could not be run: {one_line(complaint[-300:])}") from None
-    outcome.unlink()
-    return finished
+    supervised = _supervise(json.dumps(job), shell, _Lines(show))
+    if supervised.returncode:
+        complaint = one_line((supervised.stderr or "")[-300:]) or "its supervisor was killed"
+        raise CouldNotRun(f"the agent could not be run: {complaint}")
+    return _collect(folder / "reply.json")
 
 
-def _supervise(job: str, shell: Shell, lines: _Lines) -> str:
+def _collect(path: Path) -> Reply:
+    fields = json.loads(path.read_bytes())
+    path.unlink()
+    trouble = fields["trouble"] and Trouble(fields["trouble"])
+    typed = {"usage": Usage(**fields["usage"]), "trouble": trouble, "refused": tuple(fields["refused"])}
+    return Reply(**fields | typed)
+
+
+def _supervise(job: str, shell: Shell, lines: _Lines) -> subprocess_tee.CompletedProcess:
     theirs, ours = os.pipe()
 
-    def tee() -> str:
+    def tee() -> subprocess_tee.CompletedProcess:
         with os.fdopen(theirs, "rb") as stdin:
-            return subprocess_tee.run(list(_SUPERVISOR), stdin=stdin, stdout=lines, stderr=lines).stderr or ""
+            return subprocess_tee.run(list(_SUPERVISOR), stdin=stdin, stdout=lines, stderr=DEVNULL)
 
     # In a thread, subprocess-tee has an event loop to itself, and Ctrl-C can't leave it half done.
     with ThreadPoolExecutor(1) as pool, os.fdopen(ours, "wb", buffering=0) as lifeline:
         running = pool.submit(tee)
         with suppress(BrokenPipeError):
             lifeline.write(job.encode() + b"\n")
-        while not wait([running], timeout=0.1).done:
+        while not (lines.error or wait([running], timeout=0.1).done):
             if shell.cancel.is_set():
                 raise KeyboardInterrupt
+    if lines.error:
+        raise lines.error
     return running.result()

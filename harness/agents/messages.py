@@ -19,7 +19,7 @@ class Request:
     iteration: int = 0
     may_write: bool = False
     may_run: tuple[str, ...] = ()
-    """The shell commands that a preset lets it run."""
+    """The shell commands that a preset lets it run. A `*` stands for any text."""
     schema: Mapping[str, Any] | None = None
     """A JSON Schema of the reply, for a CLI that can hold a model to one."""
 
@@ -28,6 +28,7 @@ class Trouble(StrEnum):
     FAILED = "failed"
     UNAUTHORISED = "could not log in"
     RATE_LIMITED = "was rate limited"
+    TOO_LONG = "gave too long a reply"
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ class Reply:
     trouble: Trouble | None = None
     detail: str = ""
     """What the trouble was."""
+    retry_seconds: float | None = None
+    """How long the provider said to wait."""
+    refused: tuple[str, ...] = ()
+    """The edits that the agent tried and its CLI didn't allow."""
 
 
 class UnusableReply(Exception):

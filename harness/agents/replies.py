@@ -1,46 +1,84 @@
-"""Find the JSON object in an agent's reply, which may be fenced or amid prose, and hold it to a type."""
+"""Find the JSON object in an agent's reply, which may be fenced or amid prose, and hold it to a type.
+
+The last reply counts. If it is broken or cut short, neither an earlier one nor a part of it stands in.
+"""
 
 import json
 import re
 from collections.abc import Collection, Iterator
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from harness.agents.messages import UnusableReply
 
 Shape = TypeVar("Shape")
 
-_OPENING = re.compile(r'\{\s*"')
+_OPENING = r"""\{\s*+(?:["']|\w++\s*+:|\Z)"""
+# A string, a nested object's opening, a brace that starts a line (so, a new object), any other brace.
+_TOKEN = r'"(?:[^"\\\n]|\\.){0,2000}+"|(?:(?<="):|[\[,])\s*+\{|\n\{|[{}]'
 _MOST_FALSE_STARTS = 1000
 
 
 def read_json(text: str, shape: type[Shape], keys: Collection[str]) -> Shape:
-    """The last object that has any of `keys`. If that one is broken, an earlier one doesn't stand in."""
+    """The last outermost object that has any of `keys`."""
     import msgspec
 
-    found = [each for each in _objects(text, keys) if isinstance(each, str) or each.keys() & set(keys)]
-    if not found:
-        raise UnusableReply(f"it holds no JSON object with {' or '.join(f'`{key}`' for key in keys)}")
-    if isinstance(found[-1], str):
-        raise UnusableReply(f"its JSON is broken: {found[-1]}")
+    names = "|".join(map(re.escape, keys))
+    wanted = " or ".join(f"`{key}`" for key in keys)
+    last: dict[str, Any] | str = f"it holds no JSON object with {wanted}"
+    last_end = 0
+    for start, end, found in _objects(text):
+        if isinstance(found, dict):
+            is_reply = not found.keys().isdisjoint(keys)
+        else:
+            is_reply = end > len(text) or bool(re.search(rf"""\b(?:{names})["':]""", text[start:end]))
+        if is_reply:
+            last, last_end = found, end
+    if isinstance(last, str):
+        raise UnusableReply(last)
+    if re.search(rf'"(?:{names})"\s*:', text[last_end:]):
+        raise UnusableReply(f"its last reply is not a JSON object with {wanted} at the top")
     try:
-        return msgspec.convert(found[-1], shape)
+        return msgspec.convert(last, shape)
     except msgspec.ValidationError as error:
         raise UnusableReply(str(error)) from None
 
 
-def _objects(text: str, keys: Collection[str]) -> Iterator[dict[str, Any] | str]:
-    """Each outermost object, and the error of each that began as a reply and doesn't parse."""
-    decoder = json.JSONDecoder(strict=False)
-    position = false_starts = 0
-    while opening := _OPENING.search(text, position):
+def _objects(text: str) -> Iterator[tuple[int, int, dict[str, Any] | str]]:
+    """The start and end of each outermost object, with its value or with why it has none."""
+    decoder = json.JSONDecoder(strict=False, object_pairs_hook=_unambiguous, parse_constant=_no_constant)
+    opening, end, false_starts = re.compile(_OPENING), 0, 0
+    while found := opening.search(text, end):
         try:
-            value, position = decoder.raw_decode(text, opening.start())
-            yield value
+            value, end = decoder.raw_decode(text, found.start())
+            # An escape can spell half a surrogate pair, which no file could hold.
+            value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
         except (ValueError, RecursionError) as error:
-            position = max(getattr(error, "pos", 0), opening.end())
+            value, end = f"its JSON is broken: {error}", _end_of_broken(text, found.start())
             false_starts += 1
-            if false_starts > _MOST_FALSE_STARTS:
-                yield "too much of the text only looks like JSON"
-                return
-            if any(f'"{key}"' in text[opening.start() : position] for key in keys):
-                yield str(error)
+        if false_starts > _MOST_FALSE_STARTS:
+            raise UnusableReply("too much of it only looks like JSON")
+        yield found.start(), end, value
+
+
+def _end_of_broken(text: str, start: int) -> int:
+    """At its closing brace or where a new object begins; past the text's end if it was cut short."""
+    depth = 0
+    for token in re.compile(_TOKEN).finditer(text, start):
+        if token[0] == "\n{":
+            return token.start()
+        depth += {"{": 1, "}": -1}.get(token[0][-1], 0)
+        if depth == 0:
+            return token.end()
+    return len(text) + 1
+
+
+def _unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    for key, value in pairs:
+        if fields[key] != value:
+            raise ValueError(f"`{key}` has two values")
+    return fields
+
+
+def _no_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a JSON number")

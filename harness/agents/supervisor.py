@@ -4,84 +4,120 @@ It owns the agent's process group, time limit and log, and ends the agent when i
 What it prints is masked, valid UTF-8 in short lines, and bounded, so subprocess-tee can't choke on it.
 """
 
-import codecs
 import json
 import os
 import sys
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
+from harness.agents.messages import Reply, Trouble
+from harness.agents.presets import load_preset
+from harness.agents.transcripts import LONGEST_REPLY, Ended, Transcript
 from harness.errors import EnsoError
 from harness.masking import Mask, MaskedStream
 from harness.process import STDERR, STDOUT, Process
 from harness.shell import Capture, Log
 from harness.text import printable
 
-_LONGEST_LINE = 256 << 10
+_WIDEST_SHOWN = 4000
 _MOST_SHOWN = 4 << 20
 
 
-class _Echo:
-    """One stream of the agent's: kept for the reply, and passed on line by line."""
+class _Screen:
+    """Our stdout, from which subprocess-tee passes lines on."""
 
-    def __init__(self, descriptor: int, mask: Mask) -> None:
-        self.kept = Capture()
-        self._descriptor, self._mask = descriptor, mask
-        self._masked = MaskedStream(mask)
-        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
-        self._pending = ""
+    def __init__(self, mask: Mask) -> None:
+        self._mask = mask
         self._room = _MOST_SHOWN
 
-    def add(self, chunk: bytes) -> None:
-        self._take(self._masked.feed(chunk))
+    @property
+    def full(self) -> bool:
+        return self._room <= 0
 
-    def close(self) -> None:
-        self._take(self._masked.close())
-        if self._pending:
-            self._print([self._pending])
-
-    def _take(self, data: bytes) -> None:
-        self.kept.add(data)
-        if self._room <= 0:
+    def show(self, texts: Iterable[str]) -> None:
+        if self.full:
             return
-        *lines, self._pending = (self._pending + self._decoder.decode(data)).split("\n")
-        if len(self._pending) > _LONGEST_LINE:
-            lines, self._pending = [*lines, self._pending], ""
+        cleaned = (self._mask(printable(text[: 16 * _WIDEST_SHOWN])) for text in texts)
+        lines = [line for text in cleaned for line in text.split("\n")]
+        shown = "".join(f"{line[:_WIDEST_SHOWN]}{'…' * (len(line) > _WIDEST_SHOWN)}\n" for line in lines)
         # subprocess-tee pays for each line too, so a flood of short ones must also run out.
-        self._room -= len(data) + 100 * len(lines)
-        self._print(lines if self._room > 0 else ["[… further output is only in the log …]"])
+        self._room -= sum(len(line) + 100 for line in lines)
+        if self.full:
+            shown = "[… further output is only in the log …]\n"
+        with suppress(BrokenPipeError), open(STDOUT, "wb", closefd=False) as stream:
+            stream.write(shown.encode())
 
-    def _print(self, lines: list[str]) -> None:
-        text = "".join(self._mask(printable(line.removesuffix("\r"))) + "\n" for line in lines)
-        with suppress(BrokenPipeError), open(self._descriptor, "wb", closefd=False) as stream:
-            stream.write(text.encode())
+
+class _Stream:
+    """One stream of the agent's: its head and tail, masked, and its lines, as they were."""
+
+    def __init__(self, mask: Mask) -> None:
+        self.kept = Capture()
+        self._masked = MaskedStream(mask)
+        self._pending = bytearray()
+
+    def keep(self, chunk: bytes) -> None:
+        """An empty chunk is the end."""
+        self.kept.add(self._masked.feed(chunk) if chunk else self._masked.close())
+
+    def lines(self, chunk: bytes) -> list[str]:
+        first, *rest = (chunk or b"\n" * bool(self._pending)).split(b"\n")
+        self._pending += first[: LONGEST_REPLY - len(self._pending)]
+        if not rest:
+            return []
+        whole, self._pending = [bytes(self._pending), *rest[:-1]], bytearray(rest[-1])
+        return [line.decode(errors="replace").removesuffix("\r") for line in whole]
 
 
 def main() -> None:
-    """Take the job as one line of JSON on stdin, and leave the outcome in the job's folder."""
+    """Take the job as one line of JSON on stdin, and leave the reply in the job's folder."""
     os.setsid()  # Ctrl-C is for the parent, which then closes our stdin.
     with open(0, "rb", closefd=False) as stdin:
         job = json.loads(stdin.readline())
-    folder, mask = Path(job["folder"]), Mask(tuple(job["secrets"]))
-    echoes = {stream: _Echo(stream, mask) for stream in (STDOUT, STDERR)}
+    folder, secrets = Path(job["folder"]), job["secrets"]
+    escaped = (json.dumps(each, ensure_ascii=only)[1:-1] for each in secrets for only in (True, False))
+    mask = Mask(tuple(secrets)).including(escaped)
     try:
-        with (folder / "prompt.md").open("rb") as prompt, Log(folder / "output.log", mask) as log:
-
-            def keep(stream: int, chunk: bytes) -> None:
-                log.add(stream, chunk)
-                echoes[stream].add(chunk)
-
-            process = Process(job["argv"], Path(job["cwd"]), job["env"], prompt)
-            ended = process.wait(keep, job["timeout"], _lifeline())
-            process.end(daemons=True)
-        for echo in echoes.values():
-            echo.close()
-        stdout, stderr = (echo.kept.text() for echo in echoes.values())
-        outcome = {"code": ended.code, "timed_out": ended.timed_out, "stdout": stdout, "stderr": stderr}
-        (folder / "outcome.json").write_bytes(json.dumps(outcome, ensure_ascii=False).encode())
+        reply = _masked(_run(job, folder, mask), mask)
+        (folder / "reply.json").write_bytes(
+            json.dumps(asdict(reply), ensure_ascii=False).encode(errors="replace")
+        )
     except (EnsoError, OSError) as error:
         sys.exit(str(error))
+
+
+def _run(job: dict[str, Any], folder: Path, mask: Mask) -> Reply:
+    preset = load_preset(job["preset"])
+    transcript = preset.transcript(folder) if preset else Transcript(folder)
+    screen, streams = _Screen(mask), {STDOUT: _Stream(mask), STDERR: _Stream(mask)}
+    with (folder / "prompt.md").open("rb") as prompt, Log(folder / "output.log", mask) as log:
+
+        def take(number: int, chunk: bytes) -> None:
+            log.add(number, chunk)
+            streams[number].keep(chunk)
+            if preset or not screen.full:
+                lines = streams[number].lines(chunk)
+                screen.show([shown for line in lines for shown in transcript.line(number, line)])
+
+        process = Process(job["argv"], Path(job["cwd"]), job["env"], prompt)
+        ended = process.wait(take, job["timeout"], _lifeline())
+        process.end(daemons=True)
+        for number in streams:
+            take(number, b"")
+    reply = transcript.reply(Ended(ended.code, streams[STDOUT].kept, streams[STDERR].kept))
+    if ended.timed_out:
+        return Reply("", reply.usage, Trouble.FAILED, f"no reply within {job['timeout']:g} s")
+    return reply
+
+
+def _masked(reply: Reply, mask: Mask) -> Reply:
+    # Colour codes would hide a secret, and break JSON.
+    text = printable(reply.text) if "\x1b" in reply.text else reply.text
+    return replace(reply, text=mask(text), detail=mask(reply.detail), refused=tuple(map(mask, reply.refused)))
 
 
 def _lifeline() -> threading.Event:

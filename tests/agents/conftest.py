@@ -1,0 +1,54 @@
+"""An agent in a scratch folder, with a record of what it showed."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pytest
+
+from harness.agents.agent import Agent
+from harness.agents.budget import Budget
+from harness.agents.messages import Request
+from harness.config import AgentSettings
+from harness.masking import Mask
+from harness.results import AgentLine, Notice
+from harness.shell import Shell
+
+
+@dataclass
+class Bench:
+    root: Path
+    logs: Path
+    events: list = field(default_factory=list)
+
+    def agent(self, command, budget=None, progress=None, **settings):
+        shell = Shell(self.root, dict(os.environ), Mask.of(os.environ))
+        chosen = AgentSettings(command, **settings)
+        return Agent(chosen, shell, budget or Budget(), progress or self.events.append)
+
+    def ask(self, agent, read=str, prompt="the prompt", **request):
+        agent = self.agent(agent) if isinstance(agent, str) else agent
+        role = "generator" if request.get("may_write") else "reviewer"
+        return agent.ask(Request(role, prompt, **request), self.logs, read)
+
+    @property
+    def lines(self):
+        return [event.text for event in self.events if isinstance(event, AgentLine)]
+
+    @property
+    def notices(self):
+        return [event.text for event in self.events if isinstance(event, Notice)]
+
+    @property
+    def calls(self):
+        return len(list(self.logs.glob("*")))
+
+    @property
+    def stored(self):
+        return "".join(path.read_text(errors="replace") for path in self.logs.glob("*/*"))
+
+
+@pytest.fixture
+def bench(tmp_path):
+    (tmp_path / "root").mkdir()
+    return Bench(tmp_path / "root", tmp_path / "logs")

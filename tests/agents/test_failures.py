@@ -1,0 +1,47 @@
+import pytest
+
+from harness.agents.backoff import Backoff
+from harness.agents.budget import Budget
+from harness.agents.failures import failure
+from harness.agents.messages import Trouble
+
+
+@pytest.mark.parametrize(
+    ("error", "status", "trouble"),
+    [
+        ("exceeded retry limit, last status: 429 Too Many Requests", None, Trouble.RATE_LIMITED),
+        ("You've hit your usage limit. Try again later.", None, Trouble.RATE_LIMITED),
+        ("Overloaded", 529, Trouble.RATE_LIMITED),
+        ("Rate limit reached for this API key", None, Trouble.RATE_LIMITED),
+        ("429 insufficient_quota: check your plan", None, Trouble.FAILED),
+        ("API key not valid. Please pass a valid API key.", 400, Trouble.UNAUTHORISED),
+        ("the rate limiter crashed", 500, Trouble.FAILED),
+        ("prompt is too long: 401429 tokens, request 429", None, Trouble.FAILED),
+        ("unknown option; usage: --api-key <key>  API key", None, Trouble.FAILED),
+    ],
+)
+def test_the_kind_of_failure_is_told_by_status_before_words(error, status, trouble):
+    assert failure(error, status).trouble is trouble
+
+
+@pytest.mark.parametrize(
+    ("error", "seconds"),
+    [
+        ("Please try again in 20s.", 20),
+        ("Please try again in 250ms", 0.25),
+        ("try again in 1 hour 5 minutes", 3900),
+        ("Please retry in 3.5s", 3.5),
+        ("Retry-After: 7", 7),
+        ('"retryDelay": "34s"', 34),
+        ("Your quota will reset after 1m2s.", 62),
+        ("try again later", None),
+    ],
+)
+def test_a_stated_retry_time_is_read(error, seconds):
+    assert failure(error).retry_seconds == seconds
+
+
+def test_waits_double_up_to_a_ceiling_and_end_within_an_hour():
+    backoff = Backoff(Budget(usd=5))
+    waits = list(iter(lambda: backoff.next_wait(None), None))
+    assert waits[:3] == [2, 4, 8] and max(waits) == 300 and 3300 < sum(waits) <= 3600

@@ -1,0 +1,9 @@
+from harness.agents.permits import permitted
+
+
+def test_each_part_of_a_compound_command_is_permitted_and_nothing_in_a_string():
+    command = 'cd app && test "$(wc -l < a)" = 1 | grep "x; rm y" > out'
+    parts = permitted([command, "cd app"])
+    assert parts[0] == command and len(parts) == len(set(parts))
+    assert {"cd app", 'test "$(wc -l < a)" = 1', "wc -l < a", 'grep "x; rm y"'} <= set(parts)
+    assert not any(part.startswith("rm") for part in parts)
