@@ -23,7 +23,6 @@ Sink = Callable[[int, bytes], None]
 
 # A daemon leaves its group but keeps its environment, so on Linux this variable finds it.
 _TAGS = "ENSO_PROCESS_TAGS"
-_OWN_TAG = os.urandom(8).hex()
 _serial = itertools.count()
 
 _POLL_SECONDS = 0.05
@@ -43,8 +42,15 @@ class _Watchdog:
     """A shell that is told of each live group, and ends them when its pipe from this process closes."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
         self._pipe: int | None = None
+        self._forget()
+        os.register_at_fork(after_in_child=self._forget)
+
+    def _forget(self) -> None:
+        """A forked copy of this process answers for its own children, and for no others."""
+        if self._pipe is not None:
+            os.close(self._pipe)
+        self.tag, self._lock, self._pipe = os.urandom(8).hex(), threading.Lock(), None
 
     def start(self) -> None:
         with self._lock:
@@ -55,7 +61,7 @@ class _Watchdog:
                 (os.POSIX_SPAWN_DUP2, theirs, 0),
                 *((os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (STDOUT, STDERR)),
             ]
-            argv = ["bash", "-c", _WATCHDOG, "enso-watchdog", _OWN_TAG]
+            argv = ["bash", "-c", _WATCHDOG, "enso-watchdog", self.tag]
             os.posix_spawnp("bash", argv, {"PATH": os.defpath}, file_actions=actions, setpgroup=0)
             os.close(theirs)
             self._pipe = ours
@@ -83,7 +89,7 @@ class Process:
     def __init__(
         self, argv: Sequence[str], cwd: Path, env: Mapping[str, str], stdin: IO[bytes] | None = None
     ) -> None:
-        self._tag = f"{_OWN_TAG}.{next(_serial)}."
+        self._tag = f"{_watchdog.tag}.{next(_serial)}."
         self._started = time.monotonic()
         try:
             _watchdog.start()

@@ -7,6 +7,7 @@ import json
 import os
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, TextIO
 
 import click
@@ -82,6 +83,17 @@ def result_of(error: EnsoError) -> Result:
     status = Status.INVALID if isinstance(error, InputError) else Status.ERROR
     story = next((problem.path for problem in error.problems if problem.path), "")
     return Result(story, status, errors=tuple(map(str, error.problems)))
+
+
+def emit_patch(patch: bytes) -> None:
+    """Byte for byte, unless a terminal would obey what is in it."""
+    if sys.stdout.isatty():
+        colours = {"+": "green", "-": "red", "@": "cyan"}
+        for line in patch.decode(errors="replace").splitlines():
+            say(paint(line, colours.get(line[:1])))
+        return
+    with suppress(BrokenPipeError), os.fdopen(sys.stdout.fileno(), "wb", closefd=False) as stream:
+        stream.write(patch)
 
 
 def give_up(error: EnsoError) -> int:

@@ -40,12 +40,12 @@ def flags(command: options.Command) -> options.Command:
     return options.together(*map(_flag, _FORMATS))(cast(options.Command, guarded))
 
 
-def deliver(results: Sequence[Result], several: bool) -> None:
+def deliver(results: Sequence[Result], several: bool, **further: Any) -> None:
     """The JSON comes last, so that a report which can't be written leaves stdout one object: the error."""
     _report(results)
     if output.wants_json():
         stories = [result.to_json() for result in results]
-        output.emit({"schema": "enso.results/1", "stories": stories} if several else stories[0])
+        output.emit({"schema": "enso.results/1", "stories": stories, **further} if several else stories[0])
 
 
 def _flag(name: str) -> Callable[[Any], Any]:

@@ -1,6 +1,7 @@
 """The gaps for which a story is refused. All of them are named at once, each with its line."""
 
 import os
+import re
 from pathlib import Path
 
 from harness.errors import Problem
@@ -41,16 +42,25 @@ def worktree_of(story: Story, home: Path) -> Path | None:
     return path.resolve() if path and os.path.isdir(path) else None  # noqa: PTH112 (no error for a long name)
 
 
+def backlog_branch(story: Story) -> str:
+    """The branch that `--worktrees` gives a story."""
+    return "enso/" + (re.sub(r"[^\w-]+", "-", story.id).strip("-") or "story")
+
+
+def is_own_branch(story: Story, branch: str | None) -> bool:
+    return story.branch is None or branch in (story.branch.value, backlog_branch(story))
+
+
 def place_gaps(story: Story, home: Path) -> list[Problem]:
     worktree = worktree_of(story, home)
     if story.worktree and worktree is None:
-        message = f"the worktree `{story.worktree.value}` is not a folder; create it and give its path, or drop the line"
+        message = f"the worktree `{story.worktree.value}` is not a folder; create it, and give its path"
         return [Problem(message, story.name, story.worktree.line)]
     if story.branch is None:
         return []
     repository = Repository.around(worktree or home)
-    branch = repository and repository.branch()
-    if branch == story.branch.value:
+    branch = repository.branch() if repository else None
+    if is_own_branch(story, branch):
         return []
     found = f"`{branch}` is checked out" if branch else "no branch is checked out here"
     message = (

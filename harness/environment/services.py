@@ -46,8 +46,8 @@ def _running(name: str, service: Service, shell: Shell, logs: Path) -> Iterator[
     log = logs / f"service-{re.sub(r'[^0-9A-Za-z-]', '_', name)}.log"
     if _is_ready(service, shell, log):
         raise CouldNotRun(
-            f"the service `{name}` is ready before it was started, so a stale server would answer the checks; "
-            "stop that server"
+            f"the service `{name}` is ready before it was started, "
+            "so a stale server would answer the checks; stop that server"
         )
     stop = threading.Event()
     process = shell.start(service.start)
@@ -69,7 +69,7 @@ def _running(name: str, service: Service, shell: Shell, logs: Path) -> Iterator[
 
 
 def _wait_for(service: Service, shell: Shell, log: Path, followed: Future[Ran]) -> str | None:
-    """Why it isn't ready. A start command that exits 0 may have left a server behind, so that isn't a reason."""
+    """Why it isn't ready. Exit 0 is no reason, since the command may have left a server behind."""
     deadline = time.monotonic() + service.timeout
     while not _is_ready(service, shell, log):
         if followed.done() and followed.result().exit.code:

@@ -44,6 +44,8 @@ class Assignment:
     notes: tuple[str, ...] = ()
 
     # From a loop.
+    is_baseline: bool = False
+    """Before any work: only the checks' own results are wanted."""
     past: Past | None = None
     iteration: int = 0
     generator_notes: str = ""

@@ -37,10 +37,11 @@ def bench_for(
     progress: Progress,
     budget: Budget | None = None,
     env: Mapping[str, str] | None = None,
+    origin: Site | None = None,
 ) -> Bench:
     """Runs nothing. Agents don't get the values of `env_file`, but have them masked."""
     user = user_shell(site.root, env)
-    checks = check_shell(user, settings, site.home)
+    checks = check_shell(user, settings, (origin or site).home)
     budget = budget or Budget(settings.budget_usd, settings.budget_minutes)
     return Bench(replace(user, mask=checks.mask), checks, budget, progress)
 

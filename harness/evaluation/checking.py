@@ -67,7 +67,7 @@ class Checking:
             self._running = {}
             work, past = self._given.work, self._given.past
             byproducts = work.now.byproducts if work.start else None
-            drop_doubtful_bytecode(work.workspace.top, byproducts, past and past.checked_at)
+            drop_doubtful_bytecode(work.workspace.top, byproducts, past.checked_at if past else None)
             self._start_services()
             if self._settings.jobs > 1:
                 pool = ThreadPoolExecutor(self._settings.jobs)
@@ -115,7 +115,7 @@ class Checking:
         again = replace(self.runner, logs=self.runner.logs / "again").run(criterion)
         if again.result.result is not Outcome.PASS:
             return run
-        message = f"{criterion.id} is flaky: it failed, and then passed on the same files: {one_line(criterion.text)}"
+        message = f"{criterion.id} is flaky: it failed, then passed unchanged: {one_line(criterion.text)}"
         key, output = f"{FLAKY}{fingerprint(criterion)}", run.result.output
         self._findings.append(
             Finding(Tier.SUBJECTIVE, Source.INTEGRITY, message, key, criterion=criterion.id, detail=output)
@@ -124,7 +124,7 @@ class Checking:
 
     def _failure(self, criterion: Criterion, run: CheckRun) -> Finding:
         result, symptom = run.result, _symptom(run)
-        before = self._given.past and self._given.past.baseline.get(fingerprint(criterion))
+        before = self._given.past.baseline.get(fingerprint(criterion)) if self._given.past else None
         message = f"{result.id} failed: {one_line(result.text)} — {result.reason}{_since(before, symptom)}"
         key = f"check:{fingerprint(criterion)}"
         return Finding(

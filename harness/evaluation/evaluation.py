@@ -88,6 +88,12 @@ class Evaluation:
         )
         return self.given.shell.mask.over(result)
 
+    def add(self, findings: Sequence[Finding]) -> None:
+        """Findings that came to light after the checks had ended."""
+        standing = [*self.result.findings, *(each for each in findings if not self.rulings.waives(each))]
+        status, reason = status_of(self.result.checks, standing, self.errors)
+        self.result = replace(self.result, status=status, reason=reason, findings=numbered(standing))
+
     @cached_property
     def missing(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for run in self.checking.run_all().values() for name in run.missing))

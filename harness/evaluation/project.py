@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from harness.config import find_root
+from harness.config import Reader, find_root
 from harness.contract.readiness import gaps_for_run, worktree_of
 from harness.errors import InputError, Problem
 from harness.files import locked, read_if_present, read_input, relative_name, write_atomically
@@ -80,6 +80,10 @@ class Site:
         """A settings file or a convention doc. The story's own project speaks before its worktree."""
         data = read_if_present(self.home / name)
         return read_if_present(self.root / name) if data is None and self.root != self.home else data
+
+    def reader_at(self, commit: str | None) -> Reader:
+        repository = self.repository
+        return lambda name: repository.file_at(commit, self.root / name) if repository and commit else None
 
     def gaps_for_run(self) -> list[Problem]:
         return gaps_for_run(self.story, self.scope, self.path, self.home)

@@ -16,7 +16,7 @@ from harness.text import listing
 def unfinished_dependencies(site: Site) -> Iterator[Problem]:
     line = read_frontmatter(site.story.document).root["depends_on"].line
     for id in site.story.depends_on:
-        states = [_state(path, story) for path, story in _named(site, id)]
+        states = [state_of(path, story) for path, story in stories_named(site, id)]
         if not states:
             message = f"it depends on {id}, and no other readable story has that id; mend `depends_on`"
             yield Problem(message, site.story.name, line)
@@ -27,7 +27,7 @@ def unfinished_dependencies(site: Site) -> Iterator[Problem]:
 
 def parent_problems(site: Site) -> Iterator[Problem]:
     named = read_frontmatter(site.story.document).root["parent"]
-    parents = [story for _, story in _named(site, named.text)] if named.text else []
+    parents = [story for _, story in stories_named(site, named.text)] if named.text else []
     if named.text and not parents:
         message = f"its parent is {named.text}, and no other readable story has that id; mend `parent`"
         yield Problem(message, site.story.name, named.line)
@@ -43,7 +43,7 @@ def parent_problems(site: Site) -> Iterator[Problem]:
         yield Problem(message, site.story.name, site.scope.line)
 
 
-def _named(site: Site, id: str) -> Iterator[tuple[Path, Story]]:
+def stories_named(site: Site, id: str) -> Iterator[tuple[Path, Story]]:
     """The other stories with an id. Files that are named after it are tried first, to spare the rest."""
     folders = dict.fromkeys((site.path.parent, site.home / STORIES, site.home / COMPLETED))
     paths = [path for folder in folders for path in stories_in(folder) if path != site.path]
@@ -58,7 +58,7 @@ def _with_id(paths: list[Path], id: str) -> Iterator[tuple[Path, Story]]:
                 yield path, story
 
 
-def _state(path: Path, story: Story) -> str:
+def state_of(path: Path, story: Story) -> str:
     if story.dialect is Dialect.V1:
         return read_frontmatter(story.document).root["state"].text or "stateless"
     return State.DONE if path.parent.name == "completed" else "open"

@@ -94,7 +94,7 @@ class Scoping:
         )
 
     def _rewritten_by_checks(self) -> list[str]:
-        """An agent that runs a check itself leaves that check's files behind, and they are still the check's."""
+        """An agent that runs a check itself leaves the check's files behind, and they stay the check's."""
         return [path for path, time in self._written_at.items() if self._modified(path) not in (time, None)]
 
     def _modified(self, path: str) -> int | None:

@@ -26,8 +26,7 @@ def contract_digest(story: Story) -> str:
 
 def contract_text(story: Story) -> str:
     """The contract as its author wrote it. A tick is no evidence, so none is shown."""
-    spans = [*filter(None, [story.dialect is Dialect.V1 and story.document.frontmatter]), *story.contract]
-    lines = "".join(map(story.document.source, spans)).split("\n")
+    lines = "".join(map(story.document.source, _contract_spans(story))).split("\n")
     return "\n".join(BOX.sub(r"\1[ ]", line) for line in lines)
 
 
@@ -68,9 +67,13 @@ def _record_spans(story: Story, *kept: str) -> list[Span]:
     return spans
 
 
-def _frozen_spans(story: Story) -> list[Span]:
+def _contract_spans(story: Story) -> list[Span]:
     frontmatter = story.document.frontmatter if story.dialect is Dialect.V1 else None
-    return [*story.contract, *_record_spans(story), *filter(None, [frontmatter])]
+    return [frontmatter, *story.contract] if frontmatter else list(story.contract)
+
+
+def _frozen_spans(story: Story) -> list[Span]:
+    return [*_contract_spans(story), *_record_spans(story)]
 
 
 def _frozen_view(story: Story) -> object:

@@ -1,7 +1,7 @@
 """The sections that the loop writes on a classic story. Only Loop State is ever rewritten."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from harness.results import Finding, Outcome, Reason, Result, Source
 from harness.stories.document import Document, Span, Splice
@@ -108,13 +108,12 @@ def _views(result: Result, subject: Finding | None, notes: str) -> list[str]:
     disputes = [each.message for each in result.findings if each.source is Source.DISPUTE]
     others = [each for each in result.findings if each.source is not Source.DISPUTE]
     detail = f"\n{quoted(subject.detail, 3000)}" if subject and subject.detail.strip() else ""
-    return [
-        f"**The generator's view:**\n\n{quoted(chr(10).join(disputes) or notes.strip() or 'It gave none.', 1500)}",
-        f"**The evaluator's view:**\n\n{findings_table(others) if others else 'Nothing else stands.' + chr(10)}{detail}",
-    ]
+    theirs = quoted("\n".join(disputes) or notes.strip() or "It gave none.", 1500)
+    ours = findings_table(others) if others else "Nothing else stands.\n"
+    return [f"**The generator's view:**\n\n{theirs}", f"**The evaluator's view:**\n\n{ours}{detail}"]
 
 
-def _fields(fields: dict[str, object]) -> str:
+def _fields(fields: Mapping[str, object]) -> str:
     return "".join(f"**{name}:** {value}\n" for name, value in fields.items())
 
 

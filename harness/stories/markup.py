@@ -11,13 +11,15 @@ from typing import Any
 from harness.stories.document import Document, Span
 from harness.text import excerpt, one_line, printable
 
-_INLINE_MARKUP = re.compile(r"[\\`*\[\]<>|&~#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?= |$)")
+_INLINE_MARKUP = re.compile(
+    r"(?P<code>(?<!`)`[^`|<\\]+`(?!`))|[\\`*\[\]<>|&~#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?P<number>^\d+)[.)]"
+)
 _HIDDEN = re.compile(r"<!-- enso:(\w+) (\{.*\}) -->")
 
 
 def inline(text: str, limit: int = 300) -> str:
     """One line, for a sentence or a table cell."""
-    return _INLINE_MARKUP.sub(r"\\\g<0>", one_line(text, limit))
+    return _INLINE_MARKUP.sub(_escaped, one_line(text, limit))
 
 
 def code(text: str, limit: int = 300) -> str:
@@ -60,6 +62,11 @@ def find_hidden(document: Document, kind: str, within: Span | None = None) -> li
     blocks = (each for each in document.tokens if each.type == "html_block" and each.level == 0)
     found = ((each.map[0], _HIDDEN.fullmatch(each.content.strip())) for each in blocks if each.map)
     return [(at, hit[2]) for at, hit in found if hit and hit[1] == kind and (within is None or at in within)]
+
+
+def _escaped(markup: re.Match[str]) -> str:
+    """A plain code span is harmless, and reads better left as it is."""
+    return markup["code"] or f"{markup['number'] or ''}\\{markup[0][-1]}"
 
 
 def _longest_ticks(text: str) -> int:

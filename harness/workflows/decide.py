@@ -9,13 +9,16 @@ from harness.evaluation.project import Site, open_site
 from harness.evaluation.relations import parent_problems, unfinished_dependencies
 from harness.files import require_writable
 from harness.journal import now
+from harness.loops.story.v1 import decisions_open
 from harness.machine.lifecycle import AMEND, RUNNABLE, Lock, Move, Role, State
 from harness.masking import Mask
 from harness.results import Status
 from harness.stories.model import Dialect
 from harness.stories.v1.entries import add_decision, last_status
 from harness.stories.v1.header import Header, read_header
-from harness.stories.v1.transitions import open_moves, require_move, transition
+from harness.stories.v1.transitions import require_move, transition
+from harness.workflows.backlog.worktrees import located
+from harness.workflows.person import require_person
 
 _MAY_BE_UNFINISHED = (State.PLANNING, State.PLAN_REVIEW, State.ESCALATED, State.BLOCKED)
 
@@ -30,11 +33,8 @@ class Decided:
 
 
 def decide(path: Path, event: str, rationale: str, root: Path | None) -> Decided:
-    if role := os.environ.get("ENSO_ROLE"):
-        raise InputError(
-            f"only a person decides, and ENSO_ROLE says that this is the {role}; ask one to run it"
-        )
-    site = open_site(path, root)
+    require_person("decide")
+    site = located(open_site(path, root))
     with site.lock():
         site = site.reread()
         move = _allowed(site, event.replace("-", "_"))
@@ -44,15 +44,12 @@ def decide(path: Path, event: str, rationale: str, root: Path | None) -> Decided
             document = add_decision(document, move.event, rationale, time=time)
         moved = site.save(transition(document, move.event, time=time, note=rationale))
     header = read_header(moved.story.document)
-    return Decided(site.label, move, header, _notes(site, move, header), next_commands(moved))
+    return Decided(site.label, move, header, _notes(site, move, header), _next_commands(moved, header))
 
 
-def next_commands(site: Site) -> tuple[str, ...]:
-    """What a person can type to move a v1 story on."""
-    document = site.story.document
-    run = [f"enso run {site.typed}"] if read_header(document).state in RUNNABLE else []
-    events = (move.event for move in open_moves(document) if move.is_decided)
-    return (*run, *(f"enso decide {site.typed} {event}" for event in events))
+def _next_commands(site: Site, header: Header) -> tuple[str, ...]:
+    run = [f"enso run {site.typed}"] if header.state in RUNNABLE else []
+    return (*run, *decisions_open(site.story.document, site.typed))
 
 
 def _allowed(site: Site, event: str) -> Move:

@@ -1,4 +1,4 @@
-"""Who changed which file: the generator, the checks or a person. Only the work's changes are held to scope."""
+"""Who changed which file: the generator, the checks or a person. Only the work is held to scope."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace

@@ -1,0 +1,161 @@
+"""Hand the tree to a generator or to the checks, and account for it afterwards, even after a kill."""
+
+import os
+import shutil
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from harness.contract.readiness import is_own_branch
+from harness.contract.terms import digests_on_disk
+from harness.files import read_if_present, write_atomically
+from harness.journal import Journal
+from harness.loops.story.state import Exposure, LoopState, Run
+from harness.machine.story_loop import Phase
+from harness.results import Finding, Source, Tier
+from harness.stories.guard import read_if_story, restored
+from harness.stories.model import Story
+from harness.stories.records import MAX_STORY_BYTES
+from harness.workspace.ledger import INTERRUPTED
+from harness.workspace.scope import is_written
+from harness.workspace.snapshots import Snapshot
+from harness.workspace.workspace import Change, FileChange
+
+TAMPERED = "tampered:"
+
+
+def exposed(run: Run, state: LoopState) -> LoopState:
+    repository, site = run.site.repository, run.site
+    head, branch = (repository.commit("HEAD"), repository.branch()) if repository else (None, None)
+    exposure = Exposure(run.journal.keep(site.story.document.data), os.path.realpath(site.path), head, branch)
+    return replace(state, exposure=exposure)
+
+
+def with_story_put_back(
+    story: Story, path: Path, journal: Journal, state: LoopState, *, sure: bool
+) -> LoopState:
+    """`sure` is whether only the work can have edited it. Whatever is replaced is kept with the logs."""
+    assert state.exposure is not None
+    is_in_place = os.path.realpath(path) == state.exposure.file and path.is_file()
+    edited = read_if_present(path) if is_in_place and path.stat().st_size <= MAX_STORY_BYTES else None
+    document, tampered = restored(story, edited)
+    if document.data == edited:
+        return state
+    folder = Path(tempfile.mkdtemp(prefix="edited-story-", dir=journal.folder))
+    if edited is not None:
+        (folder / path.name).write_bytes(edited)
+    elif os.path.lexists(path):
+        shutil.move(path, folder)
+    write_atomically(path, document.data)
+    if not tampered:
+        return state
+    deed = "moved or deleted" if edited is None else "edited in its contract, its loop records or its rulings"
+    then = (
+        "leave it alone, or dispute it" if sure else "as the run was interrupted, a person may have done that"
+    )
+    finding = Finding(
+        Tier.OBJECTIVE if sure else Tier.SUBJECTIVE,
+        Source.CONTRACT,
+        f"the story was {deed}, and has been put back; {then}",
+        f"{TAMPERED}story",
+        detail=f"The edited version is kept in {folder}",
+    )
+    return with_pending(state, finding)
+
+
+def with_pending(state: LoopState, *findings: Finding) -> LoopState:
+    return replace(state, pending=tuple({each.key: each for each in (*state.pending, *findings)}.values()))
+
+
+def guarded(run: Run, state: LoopState, *, sure: bool) -> LoopState:
+    state = with_story_put_back(run.site.story, run.site.path, run.journal, state, sure=sure)
+    run.site = run.site.reread()
+    return state
+
+
+def after_turn(run: Run, state: LoopState, *, interrupted: bool) -> LoopState:
+    was_moved = not os.path.lexists(run.site.path)
+    state = guarded(run, state, sure=not interrupted)
+    change = _since_seen(run, state)
+    if was_moved and _take_in_moved_story(run, change):
+        change = _since_seen(run, state)
+    ledger = state.ledger.after_work(change, INTERRUPTED if interrupted else "", _dirty(run, state, change))
+    turn = replace(state.turn, files=_joined(state.turn.files, change, ledger.outputs))
+    return accounted(run, _noting_branch(run, replace(state, ledger=ledger, turn=turn)), change.after)
+
+
+def after_broken_evaluation(run: Run, state: LoopState) -> LoopState:
+    """Who wrote is unknown: a new file outside Write is taken for a check's; other strays go to a person."""
+    state = guarded(run, state, sure=False)
+    touched = {each.path for each in state.ledger.touches}
+    change = _since_seen(run, state).only(
+        lambda f: f.path in touched or not is_written(run.site.scope, f.path)
+    )
+    return accounted(run, replace(state, ledger=state.ledger.after_checks(change)), change.after)
+
+
+def after_kill(run: Run, state: LoopState) -> LoopState:
+    if state.exposure is None:
+        return state
+    if state.phase is Phase.GENERATE:
+        return replace(after_turn(run, state, interrupted=True), phase=Phase.PREPARE)
+    return after_broken_evaluation(run, state)
+
+
+def caught_up(run: Run, state: LoopState) -> tuple[LoopState, bool]:
+    """Take in what a person has changed, and say whether there was anything."""
+    change = _since_seen(run, state)
+    return replace(state, ledger=state.ledger.after_pause(change), seen=change.after), bool(change.files)
+
+
+def accounted(run: Run, state: LoopState, now: Snapshot) -> LoopState:
+    return replace(state, seen=now, exposure=None, left=digests_on_disk(run.terms.files, run.site.read))
+
+
+def _since_seen(run: Run, state: LoopState) -> Change:
+    change = run.workspace.compare(state.seen, run.workspace.snapshot())
+    return change.only(lambda each: each.path not in run.site.names)
+
+
+def _dirty(run: Run, state: LoopState, change: Change) -> set[str]:
+    """The files whose content before the turn no commit holds."""
+    if not (state.exposure and run.site.repository and any(each.before for each in change.files)):
+        return set()
+    uncommitted = run.workspace.compare(run.workspace.snapshot_of(state.exposure.head), state.seen)
+    return set(uncommitted.paths)
+
+
+def _take_in_moved_story(run: Run, change: Change) -> bool:
+    """The story is back in its place, so its copy elsewhere joins the logs."""
+    site, found = run.site, False
+    for path in (
+        site.root / f.path for f in change.files if f.before is None and f.path.endswith(site.path.suffix)
+    ):
+        copy = read_if_story(read_if_present(path), path.name)
+        if copy and (
+            path.name == site.path.name or (copy.title, copy.goal) == (site.story.title, site.story.goal)
+        ):
+            shutil.move(path, tempfile.mkdtemp(prefix="moved-story-", dir=run.journal.folder))
+            found = True
+    return found
+
+
+def _joined(
+    earlier: tuple[FileChange, ...], change: Change, outputs: tuple[str, ...]
+) -> tuple[FileChange, ...]:
+    files, skipped = {each.path: each for each in earlier}, set(outputs)
+    for each in change.files:
+        files[each.path] = replace(each, before=files.get(each.path, each).before)
+    return tuple(
+        each for _, each in sorted(files.items()) if each.before != each.after and each.path not in skipped
+    )
+
+
+def _noting_branch(run: Run, state: LoopState) -> LoopState:
+    repository, before = run.site.repository, state.exposure and state.exposure.branch
+    branch = repository.branch() if repository else None
+    message = f"the work left {f'the branch `{branch}`' if branch else 'a detached HEAD'} checked out"
+    if run.site.story.branch and not is_own_branch(run.site.story, branch):
+        message += f", and the story is for `{run.site.story.branch.value}`; switch back"
+        return with_pending(state, Finding(Tier.OBJECTIVE, Source.CONTRACT, message, f"{TAMPERED}branch"))
+    return state if branch == before else replace(state, notes=(*state.notes, message))

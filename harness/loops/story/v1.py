@@ -1,0 +1,75 @@
+"""How the loop moves an enso.story/v1 story, and where it stops for a person."""
+
+from dataclasses import replace
+
+from harness.errors import InputError, Problem
+from harness.journal import now
+from harness.loops.story.state import Entry
+from harness.machine.lifecycle import RUNNABLE, State
+from harness.results import Result
+from harness.stories.document import Document, Span, Splice
+from harness.stories.markup import find_hidden
+from harness.stories.model import Story
+from harness.stories.records import LoopRecord
+from harness.stories.rulings import Ruling, with_judgements
+from harness.stories.v1.entries import add_decision, add_evaluation, add_iteration
+from harness.stories.v1.header import Header, read_header
+from harness.stories.v1.lock import seal
+from harness.stories.v1.sections import require_section
+from harness.stories.v1.transitions import open_moves, transition
+
+STANDING_ORDER = "standing order: --auto-revise retries OBJECTIVE rejections"
+
+
+class V1Book:
+    def opened(self, document: Document, record: LoopRecord) -> Document:
+        state = read_header(document).state
+        if state is State.READY:
+            document = transition(document, "start_generation", time=now())
+        elif state is State.EVALUATION_REVIEW:
+            document = transition(document, "request_revision", time=now(), note=STANDING_ORDER)
+        return _with_record(seal(document), record)
+
+    def closed(self, story: Story, record: LoopRecord, entry: Entry, result: Result) -> Document:
+        document, time = story.document, now()
+        if entry.turn and read_header(document).state is State.GENERATING:
+            paths = [each.path for each in entry.turn.files]
+            disputes = [each.message for each in result.findings if each.message.startswith("the generator ")]
+            document = add_iteration(document, record.iteration, entry.turn.notes, paths, (), (), disputes)
+            document = transition(document, "submit_generation", time=time)
+        if entry.evaluated:
+            document = add_evaluation(document, replace(entry.evaluated, history=result.history), time)
+            if read_header(document).state is State.EVALUATING:
+                document = transition(document, "submit_evaluation", time=time, note=entry.evaluated.status)
+        return with_judgements(_with_record(seal(document), record), entry.judged)
+
+    def ruled(self, document: Document, ruling: Ruling) -> Document:
+        acts = replace(ruling, text="").as_markdown()
+        return add_decision(document, "ruling", ruling.text, time=ruling.time, extra=acts)
+
+    def retired(self, document: Document) -> Document:
+        return document
+
+
+def require_runnable(story: Story, typed: str) -> Header:
+    """`evaluation_review` is let through so that running again gives the verdict again."""
+    header = read_header(story.document)
+    if header.state not in (*RUNNABLE, State.EVALUATION_REVIEW):
+        moves = " or ".join(f"`{command}`" for command in decisions_open(story.document, typed))
+        message = f"`run` starts from {', '.join(RUNNABLE)}, and the story is `{header.state}`"
+        raise InputError(
+            Problem(message + (moves and f"; use {moves}"), story.name, header.root["state"].line)
+        )
+    return header
+
+
+def decisions_open(document: Document, typed: str) -> list[str]:
+    return [f"enso decide {typed} {move.event}" for move in open_moves(document) if move.is_decided]
+
+
+def _with_record(document: Document, record: LoopRecord) -> Document:
+    if earlier := find_hidden(document, "loop"):
+        return document.edited([Splice(Span(earlier[-1][0], earlier[-1][0] + 1), record.as_line())])
+    return document.edited(
+        [document.inserting(require_section(document, "Evidence").body.start, record.as_line())]
+    )

@@ -1,0 +1,162 @@
+"""A branch and a git worktree for each story. Only here does the tool commit, and it removes no work."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from harness.contract.readiness import backlog_branch
+from harness.contract.terms import load_terms
+from harness.errors import CouldNotRun, InputError, Problem
+from harness.evaluation.project import Site, open_site
+from harness.files import read_if_present, state_home, write_atomically
+from harness.journal import state_folder
+from harness.loops.story.loop import Stopped
+from harness.stories.guard import read_if_story
+from harness.stories.records import read_record
+from harness.workspace.byproducts import is_byproduct
+from harness.workspace.git import Git, GitFailed
+from harness.workspace.repository import Repository
+
+# Nobody is there to answer a hook or unlock a key.
+_UNATTENDED = ("-c", f"core.hooksPath={os.devnull}", "-c", "commit.gpgSign=false", "-c", "gc.auto=0")
+_NAMELESS = ("-c", "user.name=enso", "-c", "user.email=enso@localhost")
+
+
+def require_worktrees(site: Site) -> Repository:
+    repository = site.repository
+    if repository is None or not site.path.is_relative_to(repository.top) or not repository.commit("HEAD"):
+        message = "`--worktrees` needs the story to be in a git repository that has a commit"
+        raise InputError(Problem(message, site.story.name))
+    return repository
+
+
+def worktree_site(site: Site, after: Sequence[Site]) -> Site:
+    """The story in its worktree: as an earlier call left it, or new, from HEAD and the branches of `after`."""
+    repository, branch = require_worktrees(site), backlog_branch(site.story)
+    own = state_home() / "worktrees" / state_folder(repository.top).name / branch.removeprefix("enso/")
+    folder = _checked_out(repository, branch)
+    if (
+        repository.commit(f"refs/heads/{branch}")
+        and folder != own
+        and not _has_loop(site, repository, folder)
+    ):
+        message = f"the branch `{branch}` exists, and holds no run of this story; rename or delete it"
+        raise InputError(Problem(message, site.story.name))
+    if folder == repository.top:
+        raise InputError(
+            Problem(f"`{branch}` is checked out here; run it without `--worktrees`", site.story.name)
+        )
+    if folder is None:
+        _add(repository, branch, folder := own)
+    if not _has_loop(site, repository, folder):
+        _merge(folder, site, after)
+        _bring_along(site, folder)
+    return _moved(site, folder)
+
+
+def located(site: Site) -> Site:
+    """The story where its loop is: in its worktree, until its branch has been merged."""
+    repository = site.repository
+    folder = (
+        repository
+        and site.path.is_relative_to(repository.top)
+        and _checked_out(repository, backlog_branch(site.story))
+    )
+    if not (repository and folder and _has_loop(site, repository, folder)):
+        return site
+    theirs = _moved(site, folder)
+    here, there = (read_record(each.story.document) for each in (site, theirs))
+    is_merged = here and there and (here.id, here.serial) >= (there.id, there.serial)
+    return site if is_merged else theirs
+
+
+def commit_work(stopped: Stopped) -> None:
+    """Everything but what the checks and other tools left behind."""
+    run = stopped.run
+    git = _git(run.site.top)
+    skipped = {run.workspace.from_top(path) for path in stopped.outputs}
+    entries = git.fields("status", "--porcelain", "-z", "-uall", "--no-renames")
+    unstaged = [
+        e[3:]
+        for e in entries
+        if e[1] != " " and not (e[0] == "?" and (e[3:] in skipped or is_byproduct(e[3:], False)))
+    ]
+    _commit(git, unstaged, f"{run.site.story.title or run.site.story.id}\n\nenso: {stopped.result.status}")
+
+
+def _git(folder: Path) -> Git:
+    has_name = Git(folder).ask("var", "GIT_COMMITTER_IDENT") and Git(folder).ask("var", "GIT_AUTHOR_IDENT")
+    return Git(folder, options=_UNATTENDED if has_name else _UNATTENDED + _NAMELESS)
+
+
+def _commit(git: Git, paths: Sequence[str], message: str) -> None:
+    listed = b"".join(os.fsencode(path.rstrip("/")) + b"\0" for path in paths)
+    git.bytes("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listed)
+    if git.ask("diff", "--cached", "--quiet") is None:
+        git.bytes("commit", "--quiet", "--file=-", stdin=message.encode(errors="replace"))
+
+
+def _checked_out(repository: Repository, branch: str) -> Path | None:
+    folder = None
+    for field in repository.git.fields("worktree", "list", "--porcelain", "-z"):
+        if field.startswith("worktree "):
+            folder = Path(field.removeprefix("worktree "))
+        elif field == f"branch refs/heads/{branch}" and folder and folder.is_dir():
+            return folder
+    return None
+
+
+def _has_loop(site: Site, repository: Repository, folder: Path | None) -> bool:
+    if folder:
+        data = read_if_present(folder / site.path.relative_to(repository.top))
+    else:
+        data = repository.file_at(f"refs/heads/{backlog_branch(site.story)}", site.path)
+    story = read_if_story(data, site.story.name)
+    return bool(story and read_record(story.document))
+
+
+def _add(repository: Repository, branch: str, folder: Path) -> None:
+    """`--force` only lets git forget a worktree whose folder has gone. A folder with files is refused."""
+    exists = repository.commit(f"refs/heads/{branch}")
+    which = (str(folder), branch) if exists else ("--no-track", "-b", branch, str(folder), "HEAD")
+    Git(repository.top, options=_UNATTENDED).bytes("worktree", "add", "--quiet", "--force", *which)
+    if (folder / ".gitmodules").exists():
+        with suppress(GitFailed):  # `setup` may know better how to get them.
+            Git(folder).bytes("submodule", "update", "--init", "--recursive", "--quiet")
+
+
+def _merge(folder: Path, site: Site, after: Sequence[Site]) -> None:
+    git = _git(folder)
+    for branch in (backlog_branch(each.story) for each in after):
+        if git.ask("rev-parse", "--verify", "--quiet", f"refs/heads/{branch}") is None:
+            continue
+        if git.ask("merge", "--quiet", "--no-edit", "--ff", f"refs/heads/{branch}") is None:
+            git.ask("merge", "--abort")
+            message = (
+                f"`{branch}` doesn't merge cleanly into its worktree; merge it in {folder}, and run again"
+            )
+            raise CouldNotRun(Problem(message, site.story.name))
+
+
+def _bring_along(site: Site, folder: Path) -> None:
+    """The story and its terms as the person has them, committed or not."""
+    repository = require_worktrees(site)
+    names = [name for name, data in load_terms(site.read, {}).files.items() if data is not None]
+    brought = []
+    for path in (site.path, *(Path(os.path.normpath(site.home / name)) for name in names)):
+        data = read_if_present(path)
+        if (
+            path.is_relative_to(repository.top)
+            and data is not None
+            and data != repository.file_at("HEAD", path)
+        ):
+            brought.append(path.relative_to(repository.top).as_posix())
+            write_atomically(folder / brought[-1], data)
+    if brought:
+        _commit(_git(folder), brought, f"Add {site.story.id} as it was written")
+
+
+def _moved(site: Site, folder: Path) -> Site:
+    path, home = (folder / each.relative_to(site.top) for each in (site.path, site.home))
+    return open_site(path, home, site.write)

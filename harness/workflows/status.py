@@ -1,0 +1,122 @@
+"""`status`: every story, its state, and what waits for a person. It runs nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.config import find_root
+from harness.errors import InputError, Problem
+from harness.evaluation.project import COMPLETED, STORIES, Site, expand, open_site, stories_in
+from harness.evaluation.verdict import question_about, subject_of
+from harness.files import relative_name
+from harness.loops.story.state import journal_of
+from harness.machine.lifecycle import RUNNABLE, State
+from harness.results import Finding, Reason, Result, Status, Tier
+from harness.stories.model import Dialect
+from harness.stories.records import LoopRecord, read_record
+from harness.workflows.backlog.worktrees import located
+from harness.workflows.stand import state_name
+from harness.workflows.verify import last_verified
+
+
+@dataclass(frozen=True)
+class StoryStatus:
+    story: str
+    state: str
+    id: str = ""
+    title: str = ""
+    dialect: Dialect | None = None
+    reason: Reason | None = None
+    iteration: int = 0
+    max_iterations: int | None = None
+    waiting: str | None = None
+    """What a person is needed for."""
+    findings: tuple[Finding, ...] = ()
+    next_commands: tuple[str, ...] = ()
+    worktree: str | None = None
+
+
+def statuses(paths: Sequence[Path], root: Path | None) -> list[StoryStatus]:
+    """Of these stories, or of all in the project. In a listing, one that can't be read is a row."""
+    home = (root or find_root(Path.cwd())).resolve()
+    found = list(expand(paths)) or [each for name in (STORIES, COMPLETED) for each in stories_in(home / name)]
+    rows = []
+    for path in found:
+        try:
+            rows.append(_status(open_site(path, root)))
+        except InputError as error:
+            if path in paths:
+                raise
+            rows.append(
+                StoryStatus(relative_name(path, home), Status.INVALID, waiting=str(error.problems[0]))
+            )
+    return rows
+
+
+def last_result(path: Path, root: Path | None) -> Result:
+    """The last run's result, else what `verify` last found."""
+    site = located(open_site(path, root))
+    _, state = journal_of(site, read_record(site.story.document))
+    result = (state and state.result) or last_verified(site)
+    if not result:
+        message = "no run of this story is recorded on this machine; use `enso run` or `enso verify` first"
+        raise InputError(Problem(message, str(path)))
+    return result
+
+
+def _status(given: Site) -> StoryStatus:
+    site = located(given)
+    story, state, record = site.story, state_name(site.path, site.story), read_record(site.story.document)
+    resume = f"enso run {given.typed}" + ("" if site is given else " --worktrees")
+    if story.dialect is Dialect.V1:
+        waiting, commands = _v1_needs(site, given, state, resume)
+    else:
+        waiting, commands = (
+            _classic_needs(site, given, record, resume) if state != "completed" else (None, [])
+        )
+    return StoryStatus(
+        given.label,
+        state,
+        story.id,
+        story.title,
+        story.dialect,
+        record.reason if record else None,
+        record.iteration if record else 0,
+        record.limit if record else None,
+        waiting,
+        record.findings if record and waiting else (),
+        tuple(commands),
+        None if site is given else str(site.top),
+    )
+
+
+def _classic_needs(
+    site: Site, given: Site, record: LoopRecord | None, resume: str
+) -> tuple[str | None, list[str]]:
+    from harness.stories.guard import contract_digest
+    from harness.stories.rulings import read_rulings
+
+    if record and record.status == "ACCEPTED":
+        return None, [f"enso done {given.typed}"] if site is given else []
+    if record is None or not record.is_paused:
+        return None, [resume]
+    is_ruled = any(each.digest not in record.rulings for each in read_rulings(site.story))
+    if is_ruled or (record.contract and record.contract != contract_digest(site.story)):
+        return None, [resume]
+    subject = subject_of(record.findings)
+    if record.reason is Reason.BUDGET:
+        return "a new budget", [resume]
+    if subject and subject.tier is Tier.SUBJECTIVE:
+        return question_about(subject, record.findings, given.typed)
+    return f"a ruling on {subject.message if subject else 'the pause'}", [f"enso rule {given.typed}"]
+
+
+def _v1_needs(site: Site, given: Site, state: str, resume: str) -> tuple[str | None, list[str]]:
+    from harness.loops.story.v1 import decisions_open
+
+    if site.story.problems:
+        return str(site.story.problems[0]), [f"enso lint {given.typed}"]
+    if state in (*RUNNABLE, State.DONE):
+        return None, [resume] if state != State.DONE else []
+    commands = decisions_open(site.story.document, given.typed)
+    return f"a decision: {', '.join(each.rpartition(' ')[2] for each in commands)}", commands
