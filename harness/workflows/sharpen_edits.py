@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from harness.errors import InputError
-from harness.stories.criteria.entries import split_paragraph
-from harness.stories.document import Document, Span, Splice
+from harness.stories.document import Span, Splice
 from harness.stories.inline import MARKER
 from harness.stories.model import Criterion, Dialect, Story
 from harness.stories.outline import Outline, descendants
@@ -18,7 +17,7 @@ def with_proposal(story: Story, proposal: Proposal) -> Story:
     """Raises Unfit."""
     edits = _v1_edits if story.dialect is Dialect.V1 else _line_edits
     with suppress(InputError):
-        for splices in edits(story.document, story.checks[proposal.id], proposal):
+        for splices in edits(story, story.checks[proposal.id], proposal):
             with suppress(InputError):
                 edited = read_story(story.document.edited(splices))
                 if _reads_as(edited, proposal) and _rest(edited, proposal.id) == _rest(story, proposal.id):
@@ -37,12 +36,14 @@ def _rest(story: Story, id: str) -> object:
     return others, story.scope, story.acceptance, len(story.problems)
 
 
-def _line_edits(document: Document, check: Criterion, proposal: Proposal) -> Iterator[list[Splice]]:
+def _line_edits(story: Story, check: Criterion, proposal: Proposal) -> Iterator[list[Splice]]:
     """The prose stays in sight if it can. If it holds a command of its own, it becomes a comment."""
-    blocks = (part for block in descendants(Outline(document).blocks) for part in split_paragraph(block))
-    span = next((each.span for each in blocks if each.kind == "paragraph" and each.line == check.line), None)
-    if span is None:
+    document, start = story.document, check.line - 1
+    blocks = descendants(Outline(document).blocks)
+    end = next((each.span.end for each in blocks if each.kind == "paragraph" and start in each.span), None)
+    if end is None:
         return
+    span = Span(start, min([end, *(each.line - 1 for each in story.criteria if each.line > check.line)]))
     text, exact = document.source(span).rstrip(), f"{_code(proposal.command)} → {proposal.pass_when}"
     yield [Splice(span, f"{text} — {exact}\n")]
     prose = MARKER.sub("", text, count=1)
@@ -52,7 +53,8 @@ def _line_edits(document: Document, check: Criterion, proposal: Proposal) -> Ite
             yield [Splice(span, f"{marker}{name}{exact} <!-- {prose} -->\n")]
 
 
-def _v1_edits(document: Document, check: Criterion, proposal: Proposal) -> Iterator[list[Splice]]:
+def _v1_edits(story: Story, check: Criterion, proposal: Proposal) -> Iterator[list[Splice]]:
+    document = story.document
     listed = read_frontmatter(document).root["verification"].items
     entry = next(each for each in listed if each["id"].text == check.id)
     old = entry["command"].text

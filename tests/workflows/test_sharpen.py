@@ -1,4 +1,4 @@
-"""`enso sharpen` puts safe commands beside prose criteria, runs none of them, and writes only when told to."""
+"""`enso sharpen` puts safe commands beside prose criteria, runs none, and writes only when told to."""
 
 import json
 
@@ -30,7 +30,7 @@ def run(project, agent, write=True):
     "reply",
     [
         json.dumps(REPLY),
-        f"Here you are:\n```json\n{json.dumps({'criteria': [vars(GREP), {'id': 'V2', 'command': None}]})}\n```",
+        f"Here:\n```json\n{json.dumps({'criteria': [vars(GREP), {'id': 'V2', 'command': None}]})}\n```",
         json.dumps([vars(GREP)], indent=2),
         json.dumps(vars(GREP)),
         json.dumps({"V1": GREP.command}),

@@ -6,6 +6,7 @@ Nothing is converted: `true` and `010` stay text. An edit leaves every other lin
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, NoReturn
 
 from harness.errors import InputError, Problem
@@ -16,6 +17,7 @@ MAX_DEPTH = 20
 MAX_ALIASED = 100_000
 """How many characters all aliases together may stand for."""
 MAX_LINES = 20_000
+MAX_VALUES = 50_000
 
 Scalar = str | int | None
 
@@ -54,6 +56,7 @@ class Frontmatter:
     problems: tuple[Problem, ...]
 
 
+@lru_cache(maxsize=8)
 def read_frontmatter(document: Document) -> Frontmatter:
     """Raises InputError when not even its structure can be made out."""
     span = _span(document)
@@ -114,7 +117,7 @@ class _Composer:
     def __init__(self, name: str, span: Span) -> None:
         self._name, self._first = name, span.start + 1
         self._anchors: dict[str, Node] = {}
-        self._aliased = 0
+        self._aliased = self._values = 0
         self._problems: list[Problem] = []
 
     def compose(self, lines: list[str]) -> Frontmatter:
@@ -136,6 +139,9 @@ class _Composer:
         line = event.start_mark.line + self._first
         if depth > MAX_DEPTH:
             self._refuse(_TOO_DEEP, line)
+        self._values += 1
+        if self._values > MAX_VALUES:
+            self._refuse(f"the frontmatter has more than {MAX_VALUES:,} values; split the story", line)
         match type(event).__name__:
             case "AliasEvent":
                 return self._alias(event.anchor, line)

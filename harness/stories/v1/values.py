@@ -13,6 +13,9 @@ from harness.stories.document import Span
 UNREADABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 """YAML refuses these, or takes them for line ends."""
 
+_LONGEST_TYPED = 100_000
+"""A longer flow list was written by a program, and is left to YAML."""
+
 _PROSE = ("title", "text", "pass_when", "intent", "escalation_reason", "blocked_reason")
 _TEXT = ("command", *_PROSE)
 _LISTS = ("write", "read", "exclude", "changes_tests", "tags", "depends_on", "dependent_stories")
@@ -141,7 +144,7 @@ def _spelt(text: str, value: Value, aliases: Collection[str]) -> str:
     if found := _QUOTED.fullmatch(text.strip()):
         return _requoted(found[1])
     if _is_flow(text, value.key) and not (value.key in _LISTS and "-" in value.head):
-        return _flow_list(text, aliases) if value.key in _LISTS else text
+        return _flow_list(text, aliases) if value.key in _LISTS and len(text) < _LONGEST_TYPED else text
     if value.key in _TEXT and not first and text.lstrip().startswith("- "):
         return text
     plain = _folded([first, *further], value.key)
@@ -150,8 +153,8 @@ def _spelt(text: str, value: Value, aliases: Collection[str]) -> str:
 
 def _folded(lines: list[str], key: str) -> str:
     kept = [_uncommented(line.strip(), key) for line in lines if not _is_empty(line) or line is lines[0]]
-    if key == "command":  # a backslash joins the lines, as it does in the shell
-        kept[:-1] = [line.removesuffix("\\").rstrip() for line in kept[:-1]]
+    if key == "command":  # A comment would swallow the later lines, and a backslash only joins them.
+        kept[:-1] = [_uncommented(line, "text").removesuffix("\\").rstrip() for line in kept[:-1]]
     return " ".join(filter(None, kept))
 
 

@@ -4,7 +4,7 @@ import re
 
 from harness.machine.lifecycle import MOVES
 from harness.stories.reader import read_story
-from harness.stories.v1.frontmatter import MAX_ALIASED, MAX_DEPTH, MAX_LINES, read_frontmatter
+from harness.stories.v1.frontmatter import MAX_ALIASED, MAX_DEPTH, MAX_LINES, MAX_VALUES, read_frontmatter
 from harness.stories.v1.sections import REQUIRED
 from harness.workflows.lint_rules import RULES
 from tests.support import REPOSITORY
@@ -42,9 +42,8 @@ def test_each_value_is_read_as_the_page_says():
 
 
 def test_the_limits_are_stated():
-    assert all(
-        each in PAGE for each in (f"{MAX_LINES:,} lines", f"{MAX_DEPTH} deep", f"{MAX_ALIASED:,} char")
-    )
+    limits = (f"{MAX_LINES:,} lines", f"{MAX_VALUES:,} values", f"{MAX_DEPTH} deep", f"{MAX_ALIASED:,} char")
+    assert all(each in PAGE for each in limits)
 
 
 def test_every_weakness_is_listed():

@@ -78,6 +78,7 @@ def test_an_unquoted_command_is_kept_to_the_letter(command):
         ("command: a\n  --flag: b", "a --flag: b"),
         ("command: a \\\n  -b", "a -b"),
         ('command: "a\n  b"', "a b"),
+        ("command: a 'b # c' # why\n  && d", "a 'b # c' && d"),
         ("command: # none yet", None),
         ("command: !!str true", "true"),
         ("text: Fixes issue #12", "Fixes issue #12"),
@@ -161,6 +162,15 @@ def test_aliases_that_multiply_in_a_list_of_paths_are_refused_too():
 )
 def test_deep_nesting_is_refused(lines):
     assert "nests more than" in refusal(lines).message
+
+
+@pytest.mark.parametrize(
+    ("lines", "words"),
+    [("a: b\n" * 20_001, "20,000 lines"), (f"tags: [{'a,' * 60_000}]", "50,000 values")],
+    ids=len,
+)
+def test_a_huge_frontmatter_is_refused(lines, words):
+    assert words in refusal(lines).message
 
 
 def test_an_alias_of_itself_is_refused():

@@ -4,6 +4,8 @@ import codecs
 
 import pytest
 
+from harness.errors import InputError
+from harness.stories.criteria.reading import MAX_CHECKS
 from harness.stories.model import Dialect, Kind
 from harness.stories.reader import read_story
 from harness.stories.v1.header import read_header
@@ -98,6 +100,12 @@ def test_one_mistake_is_one_problem_and_the_rest_is_still_read(old, new, words, 
 def test_a_story_reads_the_same_however_it_was_saved(save):
     clean, saved = read(v1_text()), read(save(v1_text()))
     assert (saved.criteria, saved.scope, saved.problems) == (clean.criteria, clean.scope, ())
+
+
+def test_too_many_checks_are_refused():
+    entries = "".join(f"  - id: W{n}\n    command: a\n    pass_when: passes\n" for n in range(MAX_CHECKS))
+    with pytest.raises(InputError, match="split the story"):
+        read(v1_text().replace("verification:\n", f"verification:\n{entries}"))
 
 
 def test_counts_are_decimal_and_optional_fields_have_defaults():
