@@ -94,7 +94,7 @@ def _no_such_move(document: Document, header: Header, event: str) -> str:
     return (
         f"{wrong}; from `{header.state}` the events are {', '.join(names)}"
         if names
-        else f"{wrong}; the story is done"
+        else f"{wrong}; a story that is done has no further event"
     )
 
 
