@@ -36,7 +36,8 @@ def _page(results: Sequence[Result], outputs: bool) -> str:
 
 def _prose(text: str, limit: int = _LONGEST_LINE) -> str:
     """One line that is safe in a table's cell, where a `|` inside a code span would not be."""
-    return "".join(_span(part, is_code) for part, is_code in spans(one_line(text, limit)))
+    line = "".join(_span(part, is_code) for part, is_code in spans(one_line(text, limit)))
+    return f"\\{line}" if line.startswith("::") else line  # The report may be printed in a CI's log.
 
 
 def _span(text: str, is_code: bool) -> str:

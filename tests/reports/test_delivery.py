@@ -1,0 +1,149 @@
+"""The report flags and `enso report`, through the real command."""
+
+import json
+import os
+import stat
+from pathlib import Path
+from xml.etree.ElementTree import parse
+
+import pytest
+
+from harness.errors import InputError
+from harness.evaluation.own_reports import is_own_report
+from harness.workflows.report import append_step_summary, refuse_unfit, write_reports
+from tests.reports.samples import REJECTED
+from tests.support import STORY, story_text
+
+NOISE = r"printf '<b>]]> \033[31mred\000\377|\n::error::forged\n'; exit 1"
+
+
+def flags_for(folder):
+    return [part for name in ("junit", "sarif", "html", "markdown") for part in (f"--{name}", folder / name)]
+
+
+def test_every_report_of_a_noisy_check_in_a_monorepo_under_github_actions(project, tmp_path):
+    story = story_text("`bash noise.sh` → exit_code == 0")
+    project.commit({"app/enso.toml": "", "app/noise.sh": NOISE, f"app/{STORY}": story})
+    project.write(os.fsdecode(b"app/odd-\xff.txt"), "stray")
+    out, summary = tmp_path / "new/folder", tmp_path / "summary"
+    summary.write_text("An earlier command's")
+    env = {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": str(summary)}
+
+    call = project.enso("verify", f"app/{STORY}", "--json", *flags_for(out), env=env)
+
+    assert (call.code, call.json["status"], call.json["prefix"]) == (1, "REJECTED", "app")
+    commands = [line.split(",")[0] for line in call.stderr.splitlines() if line.lstrip().startswith("::")]
+    assert commands == [f"::error file=app/{STORY}", "::error file=app/odd-\ufffd.txt"]
+    assert "<b>]]> red" in parse(out / "junit").find(".//failure").text
+    results = json.loads((out / "sarif").read_text())["runs"][0]["results"]
+    uris = [each["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] for each in results]
+    assert uris == [f"app/{STORY}", "app/odd-%FF.txt"]
+    assert "&lt;b&gt;]]&gt; red" in (out / "html").read_text()
+    assert summary.read_text() == "An earlier command's\n\n" + (out / "markdown").read_text()
+
+
+def test_a_path_that_cannot_be_written_is_refused_before_any_check(project):
+    project.story("`touch ran` → exit_code == 0")
+    call = project.verify("--junit", f"{STORY}/report.xml")
+    assert (call.code, call.json["status"]) == (2, "INVALID")
+    assert not (project.root / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("paths", "words"),
+    [
+        (["docs"], "a folder"),
+        ([""], "a folder"),
+        (["-"], "/dev/stdout"),
+        (["x" * 300], "can't be written"),
+        (["read-only"], "read-only"),
+        (["named.txt"], "a story"),
+        (["link"], "a story"),
+        ([STORY], "a story"),
+        (["out", "docs/../out"], "two reports"),
+    ],
+)
+def test_an_unfit_path_is_refused(project, monkeypatch, paths, words):
+    monkeypatch.chdir(project.root)
+    project.write(STORY, story_text("`true` → exit_code == 0"))
+    project.write("read-only", "").chmod(0o444)
+    Path("link").symlink_to(project.write("named.txt", ""))
+    with pytest.raises(InputError, match=words):
+        refuse_unfit(map(Path, paths), [Path("named.txt")])
+
+
+def test_an_earlier_markdown_report_is_replaced(tmp_path):
+    path = tmp_path / "report.md"
+    write_reports({"markdown": path}, [REJECTED])
+    refuse_unfit([path], [])
+    write_reports({"markdown": path}, [])
+    assert "No story" in path.read_text()
+
+
+def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        refuse_unfit([pipe], [])
+        write_reports({"markdown": pipe}, [REJECTED])
+        assert "V2 failed" in reader.read()
+    assert stat.S_ISFIFO(pipe.stat().st_mode)
+
+
+def test_a_command_that_gives_up_leaves_no_earlier_report_standing(project, tmp_path):
+    (project.root / "empty").mkdir()
+    report = tmp_path / "junit.xml"
+    report.write_text("<testsuites/>")
+    call = project.enso("verify", "empty", "--json", "--junit", report)
+    assert (call.code, call.json["status"]) == (2, "INVALID")
+    assert "holds no story" in parse(report).find(".//error").get("message")
+
+
+def test_a_report_that_fails_late_is_exit_4_and_costs_no_other(project, tmp_path):
+    project.story(f"`mkdir {tmp_path}/junit` → exit_code == 0")
+    call = project.verify(*flags_for(tmp_path))
+    assert (call.code, call.json["status"]) == (4, "ERROR")
+    assert "ACCEPTED" in (tmp_path / "markdown").read_text()
+
+
+def test_a_step_summary_that_cannot_be_written_changes_no_verdict(project, tmp_path):
+    project.story("`true` → exit_code == 0")
+    call = project.verify(env={"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": str(tmp_path)})
+    assert call.code == 0
+    assert "no step summary" in call.stderr
+
+
+def test_the_step_summary_stays_within_its_limit(tmp_path):
+    summary = tmp_path / "summary"
+    summary.write_text("x" * (1024 * 1024 - 400))
+    append_step_summary(summary, [REJECTED])
+    assert summary.stat().st_size <= 1024 * 1024
+    assert "REJECTED" in summary.read_text()
+
+
+def test_a_report_is_known_as_ours_only_while_it_is_unchanged(tmp_path):
+    path = tmp_path / "report.xml"
+    assert not is_own_report(path)
+    write_reports({"junit": path}, [REJECTED])
+    assert is_own_report(path)
+    path.write_text("import os")
+    assert not is_own_report(path)
+
+
+def test_report_shows_the_last_verify_without_touching_the_project(project):
+    project.story("`echo seen-once` → exit_code == 0")
+    assert project.enso("report", STORY).code == 2
+    project.verify()
+    page = Path(project.enso("report", STORY).stdout.strip())
+    assert page.is_relative_to(os.environ["ENSO_STATE_DIR"])
+    assert "seen-once" in page.read_text()
+    assert project.git("status", "--porcelain") == ""
+
+
+def test_report_shows_each_iteration_of_the_last_run(project, tmp_path):
+    project.story("`grep -q right src/a` → exit_code == 0", files={"src/a": "start\n"})
+    project.run(project.agent("echo wrong > src/a", "echo right > src/a"), "--html", tmp_path / "run.html")
+    assert project.enso("report", STORY, "-o", tmp_path / "again.html").code == 0
+    for name in ("run.html", "again.html"):
+        page = (tmp_path / name).read_text()
+        assert all(part in page for part in ("<title>ACCEPTED", "V1, iteration 1: Fail", "+wrong", "+right"))
