@@ -4,7 +4,7 @@ A report's path is refused before anything runs, and no earlier report outlives 
 """
 
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import wraps
 from pathlib import Path
@@ -14,7 +14,7 @@ import click
 
 from harness.cli import options, output
 from harness.errors import CouldNotRun, EnsoError, InputError
-from harness.results import Result
+from harness.results import Result, Status
 
 _FORMATS = {
     "junit": "Write JUnit XML to F.",
@@ -42,10 +42,16 @@ def flags(command: options.Command) -> options.Command:
 
 def deliver(results: Sequence[Result], several: bool, **further: Any) -> None:
     """The JSON comes last, so that a report which can't be written leaves stdout one object: the error."""
-    _report(results)
+    _report([*results, *_without_verdict(further.get("unstarted", ()))])
     if output.wants_json():
         stories = [result.to_json() for result in results]
         output.emit({"schema": "enso.results/1", "stories": stories, **further} if several else stories[0])
+
+
+def _without_verdict(unstarted: Sequence[Mapping[str, Any]]) -> list[Result]:
+    """A backlog that stopped short must not look finished."""
+    waiting = (each for each in unstarted if not each["is_finished"])
+    return [Result(each["story"], Status.ERROR, errors=(f"not started: {each['why']}",)) for each in waiting]
 
 
 def _flag(name: str) -> Callable[[Any], Any]:

@@ -13,6 +13,7 @@ from harness.evaluation.own_reports import is_own_report
 from harness.workflows.report import append_step_summary, refuse_unfit, write_reports
 from tests.reports.samples import REJECTED
 from tests.support import STORY, story_text
+from tests.support_v1 import v1_text
 
 NOISE = r"printf '<b>]]> \033[31mred\000\377|\n::error::forged\n'; exit 1"
 
@@ -147,3 +148,11 @@ def test_report_shows_each_iteration_of_the_last_run(project, tmp_path):
     for name in ("run.html", "again.html"):
         page = (tmp_path / name).read_text()
         assert all(part in page for part in ("<title>ACCEPTED", "V1, iteration 1: Fail", "+wrong", "+right"))
+
+
+def test_a_backlog_that_stops_short_does_not_look_finished(project, tmp_path):
+    project.commit({STORY: v1_text("planning")})
+    report = tmp_path / "junit.xml"
+    call = project.enso("run", "docs/stories", "--generator", "true", "--junit", report)
+    assert call.code == 3
+    assert "not started" in parse(report).find(".//error").get("message")
