@@ -32,6 +32,8 @@ class Agent:
     progress: Progress
     usage: Usage = Usage()
     """What all its calls have cost, failed ones too."""
+    refused: tuple[str, ...] = ()
+    """The edits that its CLI didn't allow in its last call. Only the tree can show if others were made."""
 
     def check(self, may_write: bool) -> None:
         """Refuse, before anything runs, a preset that can't take this role or isn't installed."""
@@ -111,6 +113,7 @@ class Agent:
 
     def _account(self, request: Request, reply: Reply) -> None:
         self.usage += reply.usage
+        self.refused = reply.refused
         self.budget.charge(reply.usage)
         if reply.trouble is None and reply.usage.cost_usd is None and self.budget.usd is not None:
             self.progress(

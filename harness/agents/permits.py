@@ -1,5 +1,6 @@
 """Spell out the commands that an agent may run. CLIs ask leave for each part of a compound one."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 
@@ -10,18 +11,10 @@ def permitted(commands: Iterable[str]) -> list[str]:
 
 
 def _parts(command: str) -> Iterator[str]:
-    import tree_sitter
-    import tree_sitter_bash
+    from harness.stories.criteria.shape import outside_quotes, shape_of  # the supervisor has no use for it
 
-    parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
-    nodes = [parser.parse(command.encode()).root_node]
-    while nodes:
-        node = nodes.pop()
-        nodes += reversed(node.children)
-        if node.text and node.type in (
-            "command",
-            "redirected_statement",
-            "test_command",
-            "declaration_command",
-        ):
-            yield node.text.decode()
+    if shape := shape_of(command):
+        for part in (shape.text(stage.start, stage.end) for stage in shape.stages if stage.words):
+            yield part
+            if redirection := re.search(r"(?:\s\d+|&)?[<>](?!\()", outside_quotes(part)):
+                yield part[: redirection.start()]

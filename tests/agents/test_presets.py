@@ -153,8 +153,9 @@ def test_a_wait_can_be_cancelled(bench, stand_in):
 @pytest.mark.parametrize("name", ALL)
 def test_a_refused_edit_is_named(bench, stand_in, name):
     stand_in(name, Output(replays.REFUSALS[name] + replays.ANSWERS[name]("Done.").stdout))
-    bench.ask(name, may_write=True)
-    assert "refused" in bench.notices[0] and "locked.txt" in bench.notices[0]
+    agent = bench.agent(name)
+    bench.ask(agent, may_write=True)
+    assert "locked.txt" in agent.refused[0] and f"refused these edits: {agent.refused[0]}" in bench.notices[0]
 
 
 @pytest.mark.parametrize("name", READERS)

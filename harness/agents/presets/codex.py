@@ -19,6 +19,7 @@ _LAST_MESSAGE = "last-message.txt"
 def _invocation(request: Request, root: Path, folder: Path) -> Invocation:
     args = ["exec", "--json", "--ephemeral", "--skip-git-repo-check", "-o", str(folder / _LAST_MESSAGE)]
     args += ["--sandbox", "workspace-write" if request.may_write else "read-only"]
+    args += ["-c", "allow_login_shell=false"]  # A login shell may reset PATH, and lose the project's tools.
     if schema := strict(request.schema):
         (folder / "schema.json").write_text(json.dumps(schema))
         args += ["--output-schema", str(folder / "schema.json")]
