@@ -21,7 +21,7 @@ _MEANINGS: dict[Status | Reason, str] = {
     Status.ESCALATED: "A person must decide.",
     Status.EXHAUSTED: "The loop ran out of iterations.",
     Status.INVALID: "Nothing ran: the story, the settings or the command must be mended first.",
-    Status.ERROR: "The evaluation could not finish, so there is no verdict.",
+    Status.ERROR: "It could not be evaluated, so there is no verdict.",
     Reason.SUBJECTIVE_DISAGREEMENT: "Something is left that a program can't settle, so a person must decide.",
     Reason.MAX_ITERATIONS: "The loop used all its iterations, and findings still stand.",
     Reason.STUCK_LOOP: "The same finding came back in two iterations running, so the loop paused.",

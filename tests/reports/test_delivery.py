@@ -156,3 +156,10 @@ def test_a_backlog_that_stops_short_does_not_look_finished(project, tmp_path):
     call = project.enso("run", "docs/stories", "--generator", "true", "--junit", report)
     assert call.code == 3
     assert "not started" in parse(report).find(".//error").get("message")
+
+
+def test_a_report_in_the_project_is_no_stray_file_for_the_next_evaluation(project):
+    project.story("`true` → exit_code == 0")
+    assert [project.verify("--sarif", "enso.sarif").code for _ in range(2)] == [0, 0]
+    project.write("enso.sarif", "somebody's work")
+    assert project.verify().findings == [("OBJECTIVE", "scope")]
