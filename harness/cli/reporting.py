@@ -4,7 +4,7 @@ A report's path is refused before anything runs, and no earlier report outlives 
 """
 
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import wraps
 from pathlib import Path
@@ -42,16 +42,19 @@ def flags(command: options.Command) -> options.Command:
 
 def deliver(results: Sequence[Result], several: bool, **further: Any) -> None:
     """The JSON comes last, so that a report which can't be written leaves stdout one object: the error."""
-    _report([*results, *_without_verdict(further.get("unstarted", ()))])
+    _report([*results, *_shortfalls(further)])
     if output.wants_json():
         stories = [result.to_json() for result in results]
         output.emit({"schema": "enso.results/1", "stories": stories, **further} if several else stories[0])
 
 
-def _without_verdict(unstarted: Sequence[Mapping[str, Any]]) -> list[Result]:
-    """A backlog that stopped short must not look finished."""
-    waiting = (each for each in unstarted if not each["is_finished"])
-    return [Result(each["story"], Status.ERROR, errors=(f"not started: {each['why']}",)) for each in waiting]
+def _shortfalls(further: Mapping[str, Any]) -> Iterator[Result]:
+    """What fails a command without being any story's verdict must not leave its reports green."""
+    for each in further.get("unstarted", ()):
+        if not each["is_finished"]:
+            yield Result(each["story"], Status.ERROR, errors=(f"not started: {each['why']}",))
+    if errors := further.get("errors"):
+        yield Result("", Status.REJECTED, errors=tuple(errors), notes=tuple(further.get("notes", ())))
 
 
 def _flag(name: str) -> Callable[[Any], Any]:

@@ -17,7 +17,7 @@ _WORST_FIRST = (
 )
 _MEANINGS: dict[Status | Reason, str] = {
     Status.ACCEPTED: "Every criterion passed, and no finding stands.",
-    Status.REJECTED: "An objective finding stands.",
+    Status.REJECTED: "Something objective stands in the way.",
     Status.ESCALATED: "A person must decide.",
     Status.EXHAUSTED: "The loop ran out of iterations.",
     Status.INVALID: "Nothing ran: the story, the settings or the command must be mended first.",

@@ -163,3 +163,10 @@ def test_a_report_in_the_project_is_no_stray_file_for_the_next_evaluation(projec
     assert [project.verify("--sarif", "enso.sarif").code for _ in range(2)] == [0, 0]
     project.write("enso.sarif", "somebody's work")
     assert project.verify().findings == [("OBJECTIVE", "scope")]
+
+
+def test_a_gate_that_lacks_its_required_story_is_no_empty_pass(project, tmp_path):
+    project.commit()
+    report = tmp_path / "junit.xml"
+    assert project.enso("gate", "--base", "HEAD", "--require-story", "--junit", report).code == 1
+    assert "--require-story" in parse(report).find(".//error").get("message")

@@ -113,3 +113,9 @@ def test_the_outputs_of_the_grill_conform(project):
     statuses = [conforming("grill", project.enso("grill", *each.split()).json)["status"] for each in steps]
     assert statuses == ["active", "active", "stopped"]
     assert conforming("grill", project.enso("grill", "finalize").json)["final_path"] == "final.md"
+
+
+def test_the_output_of_the_gate_conforms(project):
+    project.story(CHECK, files={"src/a": "right"})
+    assert conforming("results", project.enso("gate", STORY, "--json").json)["stories"][0]["checks"]
+    assert conforming("results", project.enso("gate", "--all", "--require-story", "--json").json)["errors"]
