@@ -94,9 +94,9 @@ def find_root(start: Path) -> Path:
     return next((folder for folder in (here, *here.parents) if os.path.lexists(folder / ".git")), here)
 
 
-def has_settings(folder: Path) -> bool:
+def has_settings(folder: Path, read: Reader | None = None) -> bool:
     try:
-        return _from_files(on_disk(folder)) is not None
+        return _from_files(read or on_disk(folder)) is not None
     except InputError:
         return True  # They are reported when they are loaded.
 

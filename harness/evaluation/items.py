@@ -1,22 +1,29 @@
-"""A story as pytest sees it: an item for each criterion, and one each for scope, conventions and integrity."""
+"""A story as pytest sees it: an item for each criterion, and one each for scope, conventions, integrity."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from textwrap import indent
-from typing import Any
+from typing import Any, TypeVar
 
 import pytest
 
 from harness.errors import EnsoError
 from harness.evaluation.evaluation import Evaluation
-from harness.results import CheckResult, Finding, Outcome, Source, Tier, of_tier
+from harness.results import CheckResult, Finding, Outcome, Result, Source, Tier, of_tier
 from harness.stories.model import Story
+from harness.text import printable
+
+Answer = TypeVar("Answer")
 
 _ASPECTS = {
     "scope": (Source.SCOPE, Source.CONTRACT),
     "conventions": (Source.CONVENTION, Source.DESIGN),
-    "integrity": (Source.INTEGRITY,),
+    "integrity": (Source.INTEGRITY, Source.DISPUTE, Source.CHECK),
 }
+"""Every source is here, so that a story which isn't accepted has an item that fails."""
+NOTE = "enso_note"
+"""The name of the report property for each of a story's notes."""
 
 
 class Unmet(Exception):
@@ -27,13 +34,27 @@ class StoryFile(pytest.File):
     """Collecting runs nothing. The evaluation begins with the first item that is run."""
 
     def __init__(
-        self, *, story: Story, begin: Callable[[], Evaluation], skip_undecided: bool = False, **node: Any
+        self,
+        *,
+        story: Story,
+        begin: Callable[[], Evaluation],
+        finish: Callable[[Evaluation], Result] = lambda evaluation: evaluation.result,
+        skip_undecided: bool = False,
+        **node: Any,
     ) -> None:
         super().__init__(**node)
         self.story, self.skip_undecided = story, skip_undecided
-        self._begin = begin
+        self._begin, self._finish = begin, finish
         self._evaluation: Evaluation | None = None
         self._error: Exception | None = None
+
+    @cached_property
+    def result(self) -> Result:
+        return self.ask(self._finish)
+
+    @property
+    def item_names(self) -> list[str]:
+        return [*self.story.checks, *_ASPECTS]
 
     def collect(self) -> Iterator[pytest.Item]:
         for name, criterion in self.story.checks.items():
@@ -41,7 +62,7 @@ class StoryFile(pytest.File):
         for name in _ASPECTS:
             yield AspectItem.from_parent(self, name=name, line=self.story.scope.line or 1)
 
-    def ask(self, question: Callable[[Evaluation], Any]) -> Any:
+    def ask(self, question: Callable[[Evaluation], Answer]) -> Answer:
         """Once the evaluation has raised, it is never asked again: a reviewer would be paid twice."""
         if self._error:
             raise self._error
@@ -69,7 +90,7 @@ class _StoryItem(pytest.Item):
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         is_ours = isinstance(excinfo.value, Unmet | EnsoError)
-        return str(excinfo.value) if is_ours else super().repr_failure(excinfo, style)
+        return printable(str(excinfo.value)) if is_ours else super().repr_failure(excinfo, style)
 
     def _give_up(self, words: str, is_undecided: bool) -> None:
         if is_undecided and self.parent.skip_undecided:
@@ -89,7 +110,13 @@ class CriterionItem(_StoryItem):
 
 class AspectItem(_StoryItem):
     def runtest(self) -> None:
-        if findings := self.parent.ask(lambda each: each.findings(*_ASPECTS[self.name])):
+        result = self.parent.result
+        if self.name == "scope":
+            remarks = (*result.notes, *(f"honoured: {each}" for each in result.honoured))
+            self.user_properties += [(NOTE, each) for each in remarks]
+        unmet = {each.id for each in result.checks if each.result is not Outcome.PASS}
+        others = (f for f in result.findings if not (f.source is Source.CHECK and f.criterion in unmet))
+        if findings := [each for each in others if each.source in _ASPECTS[self.name]]:
             self._give_up(_list(findings), not of_tier(Tier.OBJECTIVE, findings))
 
 
@@ -106,7 +133,7 @@ def _list(findings: Sequence[Finding]) -> str:
     lines = []
     for each in findings:
         lines += [
-            f"{each.tier} {each.place}: {each.message}",
+            f"{each.tier}: {'' if each.place in each.message else f'{each.place}: '}{each.message}",
             f"  see {each.citation}" if each.citation else "",
         ]
         lines.append(indent(each.detail, "  | ", lambda _: True))

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from harness.config import Reader, find_root
+from harness.contract.completion import has_story_name
 from harness.contract.readiness import gaps_for_run, worktree_of
 from harness.errors import InputError, Problem
 from harness.files import locked, read_if_present, read_input, relative_name, write_atomically
@@ -124,11 +125,7 @@ def lock_tree(top: Path) -> AbstractContextManager[None]:
 
 def stories_in(folder: Path) -> list[Path]:
     """The Markdown files directly in a folder, but for its README, index and templates."""
-    others = ("readme", "index", "template", "story-000", "_", ".")
-    files = (path for path in folder.glob("*") if path.suffix.lower() in (".md", ".markdown"))
-    return sorted(
-        p for p in files if not p.name.lower().startswith(others) and not p.stem.lower().endswith("-template")
-    )
+    return sorted(path for path in folder.glob("*") if has_story_name(path.name))
 
 
 def expand(paths: Iterable[Path]) -> Iterator[Path]:

@@ -96,8 +96,8 @@ class _Sealed:
         try:
             for item, following in zip(items, [*items[1:], None], strict=True):
                 session.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
-            evaluation: Evaluation = file.ask(lambda each: each.result and each)
-            return evaluation
+            _ = file.result
+            return file.ask(lambda evaluation: evaluation)
         except Exception as error:
             return error
         finally:

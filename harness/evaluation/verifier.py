@@ -1,46 +1,35 @@
-"""Evaluate stories outside a loop, against a base commit. Stories under one root share its set-up and snapshot."""
+"""Evaluate stories outside a loop, against a base: the one path for `verify`, the gate and the plugin."""
 
-from collections.abc import Callable, Mapping, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-from harness.config import SETTINGS_FILES, Reader, load_settings
 from harness.contract.readiness import gaps_for_verify, place_gaps
+from harness.contract.rulings import Rulings
 from harness.contract.terms import Terms, load_terms
-from harness.errors import CouldNotRun, EnsoError, InputError
+from harness.errors import CouldNotRun, EnsoError
 from harness.evaluation.assignment import Assignment
-from harness.evaluation.bench import Bench, bench_for, ready
+from harness.evaluation.checkout import Checkout, by_place
 from harness.evaluation.evaluation import Evaluation
+from harness.evaluation.ground import Ground, work_since
+from harness.evaluation.options import Options
 from harness.evaluation.project import Site
 from harness.evaluation.session import Job, run_sealed
 from harness.evaluation.verdict import question_about, subject_of
-from harness.journal import load, new_folder, save, state_folder
-from harness.results import Progress, Result, Stage, Status, no_progress
+from harness.files import relative_name
+from harness.results import Finding, Result, Stage, Status
+from harness.shell import Ran
+from harness.stories.conditions import WithinScope, tests_of
 from harness.stories.model import Story
-from harness.workspace.ledger import Ledger
+from harness.text import listing
 from harness.workspace.work import Work
-from harness.workspace.workspace import Workspace
 
+__all__ = ["Options", "Verifier", "failed", "placed", "work_since"]
 
-@dataclass(frozen=True)
-class Options:
-    base: str | None = None
-    flags: Mapping[str, Any] = field(default_factory=dict)
-    env: Mapping[str, str] | None = None
-    progress: Progress = no_progress
-
-
-@dataclass(frozen=True)
-class _Ground:
-    """What the stories under one root share."""
-
-    terms: Terms
-    bench: Bench
-    work: Work
-    logs: Path
-    notes: tuple[str, ...]
+_Place = tuple[Path, Path]
 
 
 class Verifier(ExitStack):
@@ -48,35 +37,45 @@ class Verifier(ExitStack):
 
     def __init__(self, sites: Sequence[Site], options: Options) -> None:
         super().__init__()
-        self._sites, self._options = sites, options
-        self._grounds: dict[tuple[Path, Path], _Ground | EnsoError] = {}
+        self._sites = sites
+        # Copied now, since a pytest session adds variables of its own, and ours removes the user's.
+        self._options = replace(options, env=dict(os.environ if options.env is None else options.env))
+        self._shared: dict[tuple[Path, str], tuple[Ran, Path]] = {}
+        self._leftovers: dict[str, int | None] = {}
         self._begun = 0
+
+    def survey(self) -> None:
+        """Take the snapshots now, rather than as the first story begins. It runs nothing of the project's."""
+        _ = self._checkouts
 
     def begin(self, site: Site) -> Evaluation:
         if gaps := gaps_for_verify(site.story):
             load_terms(site.read, self._options.flags, gaps)
-        ground = self._ground(site)
+        checkout = self._checkout(site)
+        ground = checkout.ground(site)
+        ground.set_up()
         self._options.progress(Stage(site.story.name))
         self._begun += 1
-        base_story, notes = self._base_story(site, ground.work)
-        strays = (
-            f"{gap.message.partition(';')[0]}; the checks ran in {site.root}"
-            for gap in place_gaps(site.story, site.home)
-        )
-        return Evaluation(
-            Assignment(
-                site,
-                ground.terms,
-                ground.bench.checks,
-                ground.work,
-                ground.logs / f"{self._begun}-{site.path.stem[:60]}",
-                self._options.progress,
-                ground.bench.agent(ground.terms.settings.reviewer),
-                (*ground.bench.notes, *ground.notes, *strays, *notes),
-                base_story=base_story,
-                other_scopes=tuple(each.scope for each in self._beside(site) if each is not site),
+        self._leftovers = self._left_for(site, ground)
+        return Evaluation(self._assignment(site, ground, checkout))
+
+    def finish(self, evaluation: Evaluation) -> Result:
+        """The verdict, with what shows only after the checks. Ask once, before the next story begins."""
+        result, given = evaluation.result, evaluation.given
+        ground = self._checkout(given.site).ground(given.site)
+        if doubts := list(self._doubts(evaluation, ground)):
+            evaluation.add(doubts)
+            waived = (
+                f"a person waived: {each.message}" for each in doubts if evaluation.rulings.waives(each)
             )
+            result = replace(evaluation.result, honoured=(*result.honoured, *waived))
+        result = placed(
+            replace(result, usage=given.reviewer.usage) if given.reviewer else result, ground.site
         )
+        if result.status is not Status.ESCALATED or not (subject := subject_of(result.findings)):
+            return result
+        question, commands = question_about(subject, result.findings, given.site.typed)
+        return replace(result, question=question, next_commands=tuple(c for c in commands if "--" in c))
 
     def run(self, deliver: Callable[[Site, Result, Evaluation | None], None]) -> None:
         """Evaluate each story in a sealed session. One that can't be evaluated doesn't stop the others."""
@@ -84,65 +83,105 @@ class Verifier(ExitStack):
         def job(site: Site) -> Job:
             def end(ended: Evaluation | Exception) -> None:
                 if isinstance(ended, Evaluation):
-                    deliver(site, self._finished(ended), ended)
+                    deliver(site, self.finish(ended), ended)
                 elif isinstance(ended, EnsoError):
-                    deliver(site, failed(site.label, ended), None)
+                    deliver(site, placed(failed(site.label, ended), site), None)
                 else:
                     raise ended
 
             return Job(site, lambda: self.begin(site), end)
 
+        self.survey()
         run_sealed([job(site) for site in self._sites])
 
-    def _finished(self, evaluation: Evaluation) -> Result:
-        result, given = evaluation.result, evaluation.given
-        if evaluation.scoping.ledger.outputs != given.work.ledger.outputs:
-            save(_outputs_file(given.site), Ledger(outputs=evaluation.scoping.ledger.outputs))
-        result = replace(result, usage=given.reviewer.usage) if given.reviewer else result
-        if result.status is not Status.ESCALATED or not (subject := subject_of(result.findings)):
-            return result
-        question, commands = question_about(subject, result.findings, given.site.typed)
-        return replace(result, question=question, next_commands=tuple(c for c in commands if "--" in c))
+    @cached_property
+    def _checkouts(self) -> dict[_Place, Checkout]:
+        tops: dict[Path, list[Site]] = {}
+        for beside in by_place(self._sites).values():
+            tops.setdefault(beside[0].top, []).extend(beside)
+        checkouts = {top: Checkout(top, sites, self._options, self) for top, sites in tops.items()}
+        return {place: checkouts[top] for top, sites in tops.items() for place in by_place(sites)}
 
-    def _beside(self, site: Site) -> list[Site]:
-        return [each for each in self._sites if each.root == site.root]
+    def _checkout(self, site: Site) -> Checkout:
+        return self._checkouts[site.home, site.root]
 
-    def _ground(self, site: Site) -> _Ground:
-        key = (site.home, site.root)
-        if key not in self._grounds:
-            try:
-                self._grounds[key] = self._prepare(site)
-            except EnsoError as error:
-                self._grounds[key] = error
-        ground = self._grounds[key]
-        if isinstance(ground, EnsoError):
-            raise ground
-        return ground
+    def _assignment(self, site: Site, ground: Ground, checkout: Checkout) -> Assignment:
+        gating, base_story = self._options.gating, checkout.base_story(site)
+        if base_story and not site.scope.write:  # Dropping the list mustn't turn the scope check off.
+            site = replace(site, write=base_story.scope.write)
+        terms, work = self._terms(site, ground), self._work(site, ground)
+        is_reviewed = not self._options.checks_only or _has_open_judgement(site, work)
+        return Assignment(
+            site,
+            terms,
+            ground.bench.checks,
+            work,
+            ground.logs / f"{self._begun}-{site.path.stem[:60]}",
+            self._options.progress,
+            ground.bench.agent(terms.settings.reviewer) if is_reviewed else None,
+            (*ground.notes(), *self._notes(site, base_story)),
+            base_story=base_story,
+            other_scopes=checkout.other_scopes(site),
+            unclaimed_is_note=bool(gating and not gating.strict_scope),
+            only_stamped=bool(gating),
+            shared=self._shared if gating and gating.share else None,
+        )
 
-    def _prepare(self, site: Site) -> _Ground:
-        options, repository = self._options, site.repository
-        if options.base and repository is None:
-            raise InputError(f"`--base` needs git, and {site.root} is in no repository; leave it out")
-        terms = load_terms(site.read, options.flags)
-        base = repository and repository.base(options.base)
-        bench = bench_for(site, terms.settings, options.progress, env=options.env)
-        bench.agent(terms.settings.reviewer)
-        logs = new_folder(state_folder(site.root), "verify")
-        workspace = self.enter_context(Workspace.open(site.root, repository, logs))
-        stories = frozenset(name for each in self._beside(site) for name in each.names)
-        work = work_since(base, site, workspace, stories) if repository else Work(workspace, stories=stories)
-        bench = self.enter_context(ready(bench, terms.settings, logs))
-        if terms.settings.setup and work.start:
-            work = _after_setup(work)
-        return _Ground(_without_own_exemption(terms, site, base, work), bench, work, logs, _notes(work, base))
+    def _terms(self, site: Site, ground: Ground) -> Terms:
+        if self._options.gating or not ground.terms.settings.scope.always:
+            return ground.terms
+        from harness.evaluation.base_terms import without_own_exemption
 
-    def _base_story(self, site: Site, work: Work) -> tuple[Story | None, list[str]]:
-        if not (site.repository and work.start and site.names & set(work.everything.paths)):
-            return None, []
-        from harness.contract.drift import drift_notes, story_at_base
+        return without_own_exemption(ground.terms, site, ground.base, ground.work)
 
-        found = story_at_base(site.story, site.path, site.repository, work.start.tree, work.everything)
-        return found, drift_notes(found, site.story) if found else []
+    def _work(self, site: Site, ground: Ground) -> Work:
+        """With checks only, a criterion about the change gets an empty one, as it does on a clean tree."""
+        work = ground.work
+        return (
+            replace(work, start=work.taken)
+            if self._options.checks_only and _about_scope(site.story)
+            else work
+        )
+
+    def _notes(self, site: Site, base_story: Story | None) -> Iterator[str]:
+        if self._options.checks_only and (names := _about_scope(site.story)):
+            yield f"`--all` looks at no change, so {listing(names)} had none to hold to the scope"
+        if not self._options.gating:
+            for gap in place_gaps(site.story, site.home):
+                yield f"{gap.message.partition(';')[0]}; the checks ran in {site.root}"
+        elif site.story.worktree and site.root == site.home:
+            yield f"the checks ran in this checkout, not in the worktree `{site.story.worktree.value}`"
+        if base_story:
+            from harness.contract.drift import drift_notes
+
+            yield from drift_notes(base_story, site.story)
+
+    def _left_for(self, site: Site, ground: Ground) -> dict[str, int | None]:
+        gating = self._options.gating
+        if (
+            ground.work.start is None
+            or (gating and gating.share)
+            or not (left := ground.left_by_checks()).files
+        ):
+            return {}
+        from harness.evaluation.doubts import leftovers
+
+        return leftovers(site, left)
+
+    def _doubts(self, evaluation: Evaluation, ground: Ground) -> Iterator[Finding]:
+        given, after = evaluation.given, evaluation.scoping.after
+        if after is None or self._options.checks_only:
+            return
+        by_checks = ground.checked(after, evaluation.scoping.ledger)
+        if not (given.base_story or self._leftovers or self._options.gating):
+            return
+        from harness.evaluation.doubts import contract_doubts, edited_means, leaning
+
+        yield from leaning(given.site, self._leftovers)
+        if given.base_story:
+            yield from contract_doubts(given.site, given.base_story, by_checks)
+        if self._options.gating:
+            yield from edited_means(given.site, given.terms.settings, given.work)
 
 
 def failed(story: str, error: EnsoError) -> Result:
@@ -150,56 +189,20 @@ def failed(story: str, error: EnsoError) -> Result:
     return Result(story, status, errors=tuple(map(str, error.problems)))
 
 
-def work_since(base: str | None, site: Site, workspace: Workspace, stories: frozenset[str]) -> Work:
-    """All that differs from a commit is the work, but for ignored files, the checks' files and stories."""
-    work = Work(workspace, workspace.snapshot_of(base), workspace.snapshot())
-    names = {Path(name).name for name in stories}
-    stories |= {
-        each.path
-        for each in work.everything.files
-        if (each.after is None and Path(each.path).name in names)  # where the story was before it moved
-        or (each.before is None and each.path.endswith(".md") and Path(each.path).parent.name == "stories")
-    }
-    known = load(_outputs_file(site), Ledger) or Ledger()
-    new = {each.path for each in work.everything.files if each.before is None}
-    outputs = Ledger(outputs=tuple(path for path in known.outputs if path in new))
-    ledger = outputs.after_work(work.everything.only(lambda each: not each.ignored))
-    return replace(work, ledger=ledger, stories=stories)
+def placed(result: Result, site: Site) -> Result:
+    """Reports name files from the repository's top, which in a monorepo lies above the project root."""
+    return replace(result, prefix=relative_name(site.root, site.top))
 
 
-def reader_at(commit: str | None, site: Site) -> Reader:
-    repository = site.repository
-    return lambda name: repository.file_at(commit, site.root / name) if repository and commit else None
+def _about_scope(story: Story) -> list[str]:
+    return [
+        name
+        for name, each in story.checks.items()
+        if any(step.condition and WithinScope() in tests_of(step.condition) for step in each.steps)
+    ]
 
 
-def _outputs_file(site: Site) -> Path:
-    return state_folder(site.root) / "outputs.json"
-
-
-def _after_setup(work: Work) -> Work:
-    """What `setup` made is no more the work than what the checks make."""
-    now = work.workspace.snapshot()
-    made = [each.path for each in work.workspace.compare(work.now, now).files if each.before is None]
-    return replace(work, taken=now, ledger=work.ledger.with_outputs(made))
-
-
-def _without_own_exemption(terms: Terms, site: Site, base: str | None, work: Work) -> Terms:
-    """A change can't put itself in scope by editing `scope.always` where it has no business."""
-    edited = [each.path for each in work.ledger.touches if each.path in SETTINGS_FILES]
-    if not terms.settings.scope.always or all(path in site.scope.write for path in edited):
-        return terms
-    try:
-        scope = load_settings(reader_at(base, site)).scope
-    except InputError:
-        scope = type(terms.settings.scope)()
-    return replace(terms, settings=replace(terms.settings, scope=scope))
-
-
-def _notes(work: Work, base: str | None) -> tuple[str, ...]:
-    if work.start is None:
-        return ("this is not a git repository, so scope, convention rules and integrity went unchecked",)
-    if not any(each.path not in work.stories for each in work.ledger.touches):
-        return (
-            f"nothing differs from the base ({(base or 'no commit')[:10]}), so there was no change to check",
-        )
-    return ()
+def _has_open_judgement(site: Site, work: Work) -> bool:
+    rulings = Rulings(site.story, site.scope, work)
+    judged = (each for each in site.story.checks.values() if each.needs_judging)
+    return any(not any(map(rulings.is_fresh, rulings.passes(each))) for each in judged)

@@ -20,32 +20,45 @@ def verify(
     on_result: Callable[[Result], None] = lambda result: None,
 ) -> list[Result]:
     """A result for each story, in the order given."""
-    results: dict[Path, Result | None] = {}
-    sites = []
-    for path in expand(paths):
-        try:
-            sites.append(open_site(path, root, write))
-            results[sites[-1].path] = None
-        except EnsoError as error:
-            results[path] = unreadable = failed(str(path), error)
-            on_result(unreadable)
+    opened = [_opened(path, root, write) for path in expand(paths)]
+    return evaluate_each(opened, options, on_result)
+
+
+def evaluate_each(
+    stories: Sequence[Site | Result], options: Options, on_result: Callable[[Result], None]
+) -> list[Result]:
+    """A story that couldn't be opened is given as its result, and hides none of the others."""
+    results: dict[Path, Result] = {}
 
     def deliver(site: Site, result: Result, evaluation: Evaluation | None) -> None:
-        if result.status is Status.REJECTED:
+        if result.status is Status.REJECTED and not options.gating:
             result = replace(result, next_commands=(f"enso run {site.typed} --generator CMD",))
-        if evaluation:
-            save(_last_file(site), result)
+        if evaluation and (result.findings or not options.gating):
+            remember(site, result)
         results[site.path] = result
         on_result(result)
 
-    with Verifier(sites, options) as verifier:
+    for unreadable in (each for each in stories if isinstance(each, Result)):
+        on_result(unreadable)
+    with Verifier([each for each in stories if isinstance(each, Site)], options) as verifier:
         verifier.run(deliver)
-    return [result for result in results.values() if result]
+    return [results[each.path] if isinstance(each, Site) else each for each in stories]
+
+
+def remember(site: Site, result: Result) -> None:
+    save(_last_file(site), result)
 
 
 def last_verified(site: Site) -> Result | None:
     """What `verify` last showed, which is what a finding's id means to the person who saw it."""
     return load(_last_file(site), Result)
+
+
+def _opened(path: Path, root: Path | None, write: Sequence[str]) -> Site | Result:
+    try:
+        return open_site(path, root, write)
+    except EnsoError as error:
+        return failed(str(path), error)
 
 
 def _last_file(site: Site) -> Path:

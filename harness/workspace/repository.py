@@ -1,13 +1,14 @@
 """Read-only questions about the user's repository: its commits, its branches, and the base of a change."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from harness.errors import InputError
 from harness.workspace.git import Git, GitFailed
 
-_DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
+DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
 _FETCH_ALL = "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
 
 
@@ -55,19 +56,26 @@ class Repository:
         """Where HEAD left `ref`, or by default the default branch. None before the first commit."""
         if ref is None:
             default = self.default_branch()
-            return (default and self.git.ask("merge-base", "HEAD", default)) or self.commit("HEAD")
-        commit = self.commit(ref)
+            return (default and self.fork_point(default)) or self.commit("HEAD")
+        commit = self.commit(ref) or self.commit(f"origin/{ref}")  # A CI's checkout has no local branches.
         if commit is None:
             raise InputError(
-                f"git doesn't know the base `{ref}`; check the name, or {self._how_to_fetch(ref)}"
+                f"git doesn't know the base `{ref}`; check the name, or {self.how_to_fetch(ref)}"
             )
         if shared := self.git.ask("merge-base", "HEAD", commit):
             return shared
-        raise InputError(f"HEAD and `{ref}` share no commit here; {self._how_to_fetch(ref)}")
+        raise InputError(f"HEAD and `{ref}` share no commit here; {self.how_to_fetch(ref)}")
+
+    def fork_point(self, branch: str) -> str | None:
+        """Where HEAD left a branch, or origin's copy of it if that was later: the local one may be stale."""
+        remote = branch.replace("refs/heads/", "refs/remotes/origin/")
+        return self.git.ask("merge-base", "HEAD", branch, remote) or self.git.ask(
+            "merge-base", "HEAD", branch
+        )
 
     def default_branch(self) -> str | None:
         """The local branch if there is one, so that unpushed commits on it aren't taken for the change."""
-        refs = [f"refs/{place}/{name}" for name in _DEFAULT_BRANCHES for place in ("heads", "remotes/origin")]
+        refs = [f"refs/{place}/{name}" for name in DEFAULT_BRANCHES for place in ("heads", "remotes/origin")]
         listed = self.git.text(
             "for-each-ref", "--format=%(refname) %(symref)", "refs/remotes/origin/HEAD", *refs
         )
@@ -80,9 +88,11 @@ class Repository:
     def is_shallow(self) -> bool:
         return self.git.text("rev-parse", "--is-shallow-repository") == "true"
 
-    def _how_to_fetch(self, ref: str) -> str:
+    def how_to_fetch(self, ref: str) -> str:
         if self.is_shallow():
             return f"as this clone is shallow, run `{_FETCH_ALL}`"
+        if re.fullmatch(r"[0-9a-f]{40,64}", ref):
+            return f"run `git fetch origin {ref}`"
         branch = ref.removeprefix("origin/")
         return (
             f"run `git fetch origin {branch}:refs/remotes/origin/{branch}` and use `--base origin/{branch}`"

@@ -1,0 +1,121 @@
+"""What the stories under one root share: terms, a snapshot from before any check ran, and one set-up."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from harness.contract.terms import load_terms
+from harness.errors import EnsoError, InputError
+from harness.evaluation.bench import bench_for, ready
+from harness.evaluation.options import Options
+from harness.evaluation.own_reports import is_own_report
+from harness.evaluation.project import Site
+from harness.journal import load, new_folder, save, state_folder
+from harness.workspace.ledger import Ledger
+from harness.workspace.snapshots import Snapshot
+from harness.workspace.work import Work
+from harness.workspace.workspace import Change, Workspace
+
+
+class Ground:
+    """Making one runs nothing of the project's."""
+
+    def __init__(
+        self, sites: Sequence[Site], stories: frozenset[str], options: Options, stack: ExitStack
+    ) -> None:
+        self.site = site = sites[0]
+        self._stack, self._options = stack, options
+        self.base = _base(site, options)
+        if options.gating:
+            from harness.evaluation.base_terms import gate_terms
+
+            self.terms, self._terms_notes = gate_terms(site.home, options.gating, options.flags)
+        else:
+            self.terms, self._terms_notes = load_terms(site.read, options.flags), ()
+        self.bench = bench_for(site, self.terms.settings, options.progress, env=options.env)
+        self.bench.agent(self.terms.settings.reviewer)
+        self.logs = new_folder(state_folder(site.root), "verify")
+        workspace = stack.enter_context(Workspace.open(site.root, site.repository, self.logs))
+        if site.repository and not options.checks_only:
+            self.work = work_since(self.base, site, workspace, stories)
+        else:
+            has_records = any("<!-- enso:" in each.story.document.text for each in sites)
+            taken = workspace.snapshot() if site.repository or has_records else None
+            self.work = Work(workspace, taken=taken, stories=stories)
+        self._latest = self.work.taken
+        self._is_set_up = False
+        self._failure: EnsoError | None = None
+
+    def set_up(self) -> None:
+        """Once. If `setup` fails, it has failed for every story."""
+        if self._failure:
+            raise self._failure
+        if self._is_set_up:
+            return
+        try:
+            self.bench = self._stack.enter_context(ready(self.bench, self.terms.settings, self.logs))
+        except EnsoError as error:
+            self._failure = error
+            raise
+        self._is_set_up = True
+        if self.terms.settings.setup and self.work.start:
+            self.work = _after_setup(self.work)
+            self._latest = self.work.now
+
+    def left_by_checks(self) -> Change:
+        """How the checks of the stories so far have changed the tree."""
+        return self.work.workspace.compare(self.work.now, self._latest or self.work.now)
+
+    def checked(self, after: Snapshot, ledger: Ledger) -> Change:
+        """Note the tree that a story's checks left, and give what they changed."""
+        if ledger.outputs != self.work.ledger.outputs:
+            save(_outputs_file(self.site), Ledger(outputs=ledger.outputs))
+        before, self._latest = self._latest or after, after
+        return self.work.workspace.compare(before, after)
+
+    def notes(self) -> Iterator[str]:
+        yield from (*self.bench.notes, *self._terms_notes)
+        if self._options.checks_only:
+            return
+        if self.work.start is None:
+            yield "this is not a git repository, so scope, convention rules and integrity went unchecked"
+        elif all(each.path in self.work.stories for each in self.work.ledger.touches):
+            base = (self.base or "no commit")[:10]
+            yield f"nothing differs from the base ({base}), so there was no change to check"
+
+
+def work_since(base: str | None, site: Site, workspace: Workspace, stories: frozenset[str]) -> Work:
+    """All that differs from a commit is the work, but for stories, and files ignored or made by us."""
+    work = Work(workspace, workspace.snapshot_of(base), workspace.snapshot())
+    change = work.everything.only(lambda each: not each.ignored)
+    names = {Path(name).name for name in stories}
+    stories |= {
+        each.path
+        for each in change.files
+        if (each.after is None and Path(each.path).name in names)  # where the story was before it moved
+        or (each.before is None and each.path.endswith(".md") and Path(each.path).parent.name == "stories")
+    }
+    known = set((load(_outputs_file(site), Ledger) or Ledger()).outputs)
+    new = (each.path for each in work.everything.files if each.before is None and each.path in known)
+    reports = (path for path in change.paths if is_own_report(site.root / path))
+    return replace(work, ledger=Ledger().with_outputs((*new, *reports)).after_work(change), stories=stories)
+
+
+def _base(site: Site, options: Options) -> str | None:
+    if options.gating and options.gating.lineage:
+        return options.gating.lineage.base
+    if options.base is not None and site.repository is None:
+        raise InputError(f"`--base` needs git, and {site.root} is in no repository; leave it out")
+    return site.repository.base(options.base) if site.repository and not options.gating else None
+
+
+def _outputs_file(site: Site) -> Path:
+    return state_folder(site.root) / "outputs.json"
+
+
+def _after_setup(work: Work) -> Work:
+    """What `setup` made is no more the work than what the checks make."""
+    now = work.workspace.snapshot()
+    made = [each.path for each in work.workspace.compare(work.now, now).files if each.before is None]
+    return replace(work, taken=now, ledger=work.ledger.with_outputs(made))

@@ -1,0 +1,64 @@
+"""Stories on one branch share its change: a file that one of them answers for is no stray to the others."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from harness.evaluation.project import Site
+from harness.files import relative_name
+from harness.stories.model import Scope, Story
+from harness.stories.rulings import read_rulings
+from harness.workspace.scope import Bounds
+from harness.workspace.strays import scope_key
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Changed files, by their names from the top of the repository."""
+
+    agreed: frozenset[str]
+    """Those in the scope that the story had at the base."""
+    asserted: frozenset[str]
+    """Those that it takes by its present scope or by a ruling. Its own evaluation says whether it may."""
+
+
+def claim_of(site: Site, base_story: Story | None, changed: Collection[str], top: Path) -> Claim:
+    rulings = read_rulings(site.story)
+    waived = {each.key for ruling in rulings for each in ruling.waivers}
+    now = Bounds((site.scope,), allowed=tuple(each for ruling in rulings for each in ruling.allowed))
+    then = Bounds((base_story.scope if base_story and base_story.scope.write else site.scope,))
+    paths = {name: name if site.root == top else relative_name(top / name, site.root) for name in changed}
+    return Claim(
+        frozenset(name for name, path in paths.items() if not then.objection(path)),
+        frozenset(
+            name for name, path in paths.items() if not now.objection(path) or scope_key(path) in waived
+        ),
+    )
+
+
+class SharedScope:
+    def __init__(self, claims: Mapping[Path, Claim], changed: Collection[str], top: Path) -> None:
+        self._claims, self._changed, self._top = claims, changed, top
+        self._agreed = Counter(name for each in claims.values() for name in each.agreed)
+        self._asserted = {name for each in claims.values() for name in each.asserted}
+
+    def beside(self, site: Site) -> tuple[Scope, ...]:
+        """What the others answer for. Two stories that both reach for a file can't vouch for each other."""
+        own = self._claims[site.path]
+        agreed = {name for name, stories in self._agreed.items() if stories > (name in own.agreed)}
+        paths = {name: relative_name(self._top / name, site.root) for name in self._changed}
+        taken = agreed | (self._asserted - own.asserted)
+        others = (path for name, path in paths.items() if name not in taken)
+        return (Scope(write=_as_folders((paths[name] for name in taken), others)),) if taken else ()
+
+
+def _as_folders(paths: Iterable[str], others: Iterable[str]) -> tuple[str, ...]:
+    """Few patterns that cover the paths and none of the others, since each is tried on every changed file."""
+    mixed = {"."} | {str(folder) for path in others for folder in PurePosixPath(path).parents}
+
+    def widest(path: str) -> str:
+        folders = map(str, reversed(PurePosixPath(path).parents))
+        return next((each for each in folders if each not in mixed and not each.endswith("..")), path)
+
+    return tuple(sorted(set(map(widest, paths))))

@@ -1,0 +1,97 @@
+"""Put the gate together: its base, its stories, and one evaluation of each."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from harness.config import find_root
+from harness.contract.lineage import Lineage
+from harness.errors import InputError
+from harness.evaluation.checkout import lineage_since
+from harness.evaluation.options import Gating, Options
+from harness.evaluation.project import absolute, expand
+from harness.results import Notice, Result
+from harness.workflows.gate.base import find_base
+from harness.workflows.gate.stories import Finder, unfinished
+from harness.workflows.verify import evaluate_each
+from harness.workspace.repository import Repository
+
+
+@dataclass(frozen=True)
+class Request:
+    stories: Sequence[Path] = ()
+    root: Path | None = None
+    everything: bool = False
+    strict_scope: bool = False
+    share: bool = False
+
+
+@dataclass(frozen=True)
+class Gated:
+    results: Sequence[Result]
+    base: str | None
+    notes: Sequence[str]
+    """About the change as a whole."""
+
+
+def gate(request: Request, options: Options, on_result: Callable[[Result], None]) -> Gated:
+    if request.everything and (request.stories or request.strict_scope):
+        other = "the named stories" if request.stories else "`--strict-scope`"
+        raise InputError(
+            f"`--all` runs only the checks of every completed story; leave out either it or {other}"
+        )
+    paths = list(expand(request.stories))
+    root = request.root.resolve() if request.root else None
+    here = root or (absolute(paths[0]).parent if paths else Path.cwd())
+    repository = Repository.around(next(each for each in (here, *here.parents) if each.is_dir()))
+    _refuse_strangers(paths if root is None else (), repository)
+    with ExitStack() as stack:
+        lineage = _lineage(request, repository, options, stack)
+        finder = Finder(repository.top if repository else root or find_root(here), repository, lineage, root)
+        if paths or request.everything or lineage is None:
+            found, notes = finder.named(paths) if paths else finder.all_complete(), []
+        else:
+            found = finder.newly_complete(lineage)
+            notes = list(unfinished(lineage, found))
+        notes += [] if found else [_nothing_to_gate(request, lineage)]
+        gating = Gating(lineage, request.everything, request.strict_scope, request.share)
+        results = evaluate_each(list(map(finder.opened, found)), replace(options, gating=gating), on_result)
+    return Gated(results, lineage.base if lineage else None, notes)
+
+
+def _lineage(
+    request: Request, repository: Repository | None, options: Options, stack: ExitStack
+) -> Lineage | None:
+    """`--all` needs no base, but takes its settings from one if it can."""
+    if repository is None:
+        if options.base is None and (request.stories or request.everything):
+            return None
+        raise InputError(
+            "the gate compares with a base commit, and this is no git repository; "
+            "name the stories or use `--all`, without `--base`"
+        )
+    try:
+        name, base = find_base(repository, options.base, os.environ)
+    except InputError:
+        if request.everything and options.base is None:
+            return None
+        raise
+    options.progress(Notice(f"base: {base[:10]}" + ("" if base.startswith(name) else f" ({name})")))
+    return lineage_since(base, repository, stack)
+
+
+def _refuse_strangers(paths: Sequence[Path], repository: Repository | None) -> None:
+    """One base is of one repository."""
+    for folder in {absolute(path).parent for path in paths if path.exists()}:
+        if Repository.around(folder) != repository:
+            raise InputError("the stories are in different repositories; gate each repository on its own")
+
+
+def _nothing_to_gate(request: Request, lineage: Lineage | None) -> str:
+    if request.everything or lineage is None:
+        return "there is no completed story"
+    if not lineage.changed:
+        return f"nothing differs from the base ({lineage.base[:10]}), so the change completes no story"
+    return "the change completes no story"
