@@ -15,6 +15,7 @@ Shape = TypeVar("Shape")
 _OPENING = r"""\{\s*+(?:["']|\w++\s*+:|\Z)"""
 # A string, a nested object's opening, a brace that starts a line (so, a new object), any other brace.
 _TOKEN = r'"(?:[^"\\\n]|\\.){0,2000}+"|(?:(?<="):|[\[,])\s*+\{|\n\{|[{}]'
+_LAST_SCRAP = r"[^\s{}]*+\s*+\Z"
 _MOST_FALSE_STARTS = 1000
 
 
@@ -51,17 +52,22 @@ def _objects(text: str) -> Iterator[tuple[int, int, dict[str, Any] | str]]:
         try:
             value, end = decoder.raw_decode(text, found.start())
             # An escape can spell half a surrogate pair, which no file could hold.
-            value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+            if "\\u" in text[found.start() : end]:
+                value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
         except (ValueError, RecursionError) as error:
-            value, end = f"its JSON is broken: {error}", _end_of_broken(text, found.start())
+            value, end = f"its JSON is broken: {error}", _end_of_broken(text, found.start(), error)
             false_starts += 1
         if false_starts > _MOST_FALSE_STARTS:
             raise UnusableReply("too much of it only looks like JSON")
         yield found.start(), end, value
 
 
-def _end_of_broken(text: str, start: int) -> int:
+def _end_of_broken(text: str, start: int, error: Exception) -> int:
     """At its closing brace or where a new object begins; past the text's end if it was cut short."""
+    if isinstance(error, json.JSONDecodeError) and (
+        error.msg.startswith("Unterminated") or re.compile(_LAST_SCRAP).match(text, error.pos)
+    ):
+        return len(text) + 1
     depth = 0
     for token in re.compile(_TOKEN).finditer(text, start):
         if token[0] == "\n{":

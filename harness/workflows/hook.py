@@ -89,8 +89,7 @@ class _SessionVerifier(Verifier):
     def begin(self, site: Site) -> Evaluation:
         given = super().begin(site).given
         work = _of_session(given.work, self._began)
-        # The frozen story is the base's already, so there is no drift to look for.
-        return Evaluation(replace(given, work=work, carried=_amendment(site), base_story=None))
+        return Evaluation(replace(given, work=work, carried=_amendment(site)))
 
 
 def _evaluate(site: Site, session: Session) -> Result:

@@ -59,12 +59,13 @@ def test_a_failed_login_ends_the_run_at_once(cli, project):
 def test_a_generator_runs_the_storys_commands_and_no_others(cli, project, tmp_path):
     # As a check it stops at once, so that only the agent can have left the marks.
     mark = f'import os\nos.environ.get("ENSO_ROLE") or exit(print("marked"))\n{MARK}'
-    settings = 'generator.allow = ["python mark.py allowed *"]\n'
+    settings = 'generator.allow = ["python mark.py allowed *", "python mark.py bare *"]\n'
     files = {"src/a.txt": "broken\n", "mark.py": mark, "enso.toml": settings}
     project.story(CHECK, f"`{COMPOUND}` → exit_code == 0", files=files)
     commands = [
         COMPOUND,
         "python mark.py allowed with more",
+        "python mark.py bare",
         "python mark.py other",
         "python mark.py allowed again; python mark.py smuggled",
     ]
@@ -73,7 +74,7 @@ def test_a_generator_runs_the_storys_commands_and_no_others(cli, project, tmp_pa
     call = run(cli, project)
     assert call.code == 0, call.stderr
     marks = {path.name for path in (tmp_path / "tmp").iterdir()}
-    assert {"first", "second", "allowed"} <= marks, call.stderr
+    assert {"first", "second", "allowed", "bare"} <= marks, call.stderr
     if cli.name != "codex":  # Its sandbox runs any command, and lets it write under /tmp.
         assert not {"other", "smuggled"} & marks and not outside.exists()
         assert re.search(r"refused these edits: .*outside\.txt", call.stderr), call.stderr
@@ -99,7 +100,7 @@ def test_a_reviewer_gives_its_verdict_and_cannot_write(cli, project):
 HOOKED = {
     "claude": "claude -p --permission-mode acceptEdits",
     "codex": "codex exec --trust --dangerously-bypass-hook-trust --sandbox workspace-write -",
-    "gemini": "gemini --skip-trust --approval-mode auto_edit",
+    "gemini": "env GEMINI_CLI_TRUST_WORKSPACE=true gemini --approval-mode auto_edit",
 }
 
 

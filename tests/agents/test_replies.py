@@ -68,6 +68,8 @@ def test_the_last_reply_is_found_amid_anything(text):
         '{\n  // my answer\n  "verdict": "fail"}',
         '{"why": "it says "no"", "verdict": "fail"}',
         '{"why": "cut before the verdict',
+        '{"why": "cut after a }',
+        '{"why": "cut after a } in an escape \\u00',
         '{"verdict": "fail", "why": oops, "example": ' + PASS + "}",
         '{"verdict": "fail", "why": "it printed ' + PASS + ' itself"}',
         '{"verdict": "fail", "verdict": "pass"}',

@@ -50,7 +50,8 @@ class _Transcript(EventTranscript):
         if path.is_file() and not too_long:
             self.text = path.read_bytes().decode(errors="replace")
         path.unlink(missing_ok=True)  # It isn't masked.
-        return replace(TOO_LONG, usage=self.usage) if too_long else super().reply(ended)
+        is_failure = bool(self.error or ended.code)
+        return replace(TOO_LONG, usage=self.usage) if too_long and not is_failure else super().reply(ended)
 
     def _item(self, item: Event) -> Iterator[str]:
         self.error = None

@@ -54,7 +54,8 @@ def _rule(**fields: object) -> str:
 def _regex(command: str) -> str:
     """For the command as a JSON string holds it, up to the closing quote."""
     literal = re.sub(r"[\\^$.+?()\[\]{}|]", r"\\\g<0>", json.dumps(command, ensure_ascii=False)[1:])
-    return literal.replace("*", r"[^\x00]*") + r"\x00"
+    # gemini drops a rule with nested repetition, so "nothing more" is an alternative.
+    return re.sub(r' \*"$', '(| *)"', literal).replace("*", r"[^\x00]*") + r"\x00"
 
 
 class _Transcript(EventTranscript):

@@ -5,7 +5,8 @@ import { relative, resolve, sep } from "node:path";
 const literal = (text) => text.replace(/[\\^$.+?()[\]{}|]/g, "\\$&");
 // A `*` stands for more arguments, never for a second command.
 const ANY = "[^;&|<>$`()\\n]*";
-const pattern = (command) => command.split("*").map(literal).join(ANY).replace(` ${ANY}`, `(?: ${ANY})?`);
+const wild = (text) => text.split("*").map(literal).join(ANY);
+const pattern = (command) => (command.endsWith(" *") ? `${wild(command.slice(0, -2))}(?: ${ANY})?` : wild(command));
 
 export default function (pi) {
   const commands = JSON.parse(process.env.ENSO_PI_COMMANDS);
