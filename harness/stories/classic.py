@@ -18,7 +18,8 @@ _NUMBER = r"(?:\d+ ){0,3}"
 GOAL = re.compile(rf"{_NUMBER}(?:goals?|objective)")
 ACCEPTANCE = re.compile(rf"{_NUMBER}acceptance criteria(?: .*)?")
 NOT_CHECKS = re.compile(
-    r"steps|risks?(?: .*)?|reflection|rollback(?: .*)?|troubleshooting|(?:.* )?(?:notes?|results?|logs?|evidence)"
+    r"steps|risks?(?: .*)?|reflection|rollback(?: .*)?|troubleshooting"
+    r"|(?:.* )?(?:notes?|results?|logs?|evidence)"
 )
 _SCOPE = re.compile(rf"{_NUMBER}context scope")
 _LOOSE_SCOPE = re.compile(rf"{_NUMBER}(?:file )?scope")
@@ -33,13 +34,18 @@ _LABEL = r"(?i)(?:\*\*|__)?verification:?(?:\*\*|__)?:?\s*"
 def is_classic(outline: Outline) -> bool:
     if any(each.key.endswith(("context scope", "approach verification plan")) for each in outline.sections):
         return True
-    is_story = any(re.match(r"story \d", each.key) for each in outline.sections[:1]) and "STORY-" in outline.sections[0].title
+    is_story = (
+        any(re.match(r"story \d", each.key) for each in outline.sections[:1])
+        and "STORY-" in outline.sections[0].title
+    )
     return bool(outline.outermost(_VERIFICATION)) and (is_story or bool(scope_spans(outline)))
 
 
 def read_classic(outline: Outline) -> Story:
     scopes, checks = scope_spans(outline), _verification_spans(outline)
-    entries = (entry for span in checks for entry in entries_in(_checked_blocks(outline, span), outline, Setting()))
+    entries = (
+        entry for span in checks for entry in entries_in(_checked_blocks(outline, span), outline, Setting())
+    )
     return assemble(outline, Dialect.CLASSIC, read_scope(outline, scopes), entries, [*scopes, *checks])
 
 
@@ -47,8 +53,12 @@ def scope_spans(outline: Outline) -> list[Span]:
     """The Context Scope sections; without one, from a `**Write:**` label to the next heading."""
     if sections := outline.outermost(_SCOPE):
         return [section.span for section in sections]
-    labels = (at for at, line in enumerate(outline.lines) if re.match(_WRITE, line) and at not in outline.fenced)
-    sections = [each for each in outline.outermost(_LOOSE_SCOPE) if "write" in outline.text(each.body).lower()]
+    labels = (
+        at for at, line in enumerate(outline.lines) if re.match(_WRITE, line) and at not in outline.fenced
+    )
+    sections = [
+        each for each in outline.outermost(_LOOSE_SCOPE) if "write" in outline.text(each.body).lower()
+    ]
     start = next(labels, None)
     if sections or start is None:
         return [section.span for section in sections if read_scope(outline, [section.span]).write]
@@ -60,7 +70,9 @@ def _verification_spans(outline: Outline) -> list[Span]:
     sections = outline.outermost(_VERIFICATION)
     if sections:
         return [section.span for section in sections]
-    labels = (at for at, line in enumerate(outline.lines) if re.fullmatch(_LABEL, line) and at not in outline.fenced)
+    labels = (
+        at for at, line in enumerate(outline.lines) if re.fullmatch(_LABEL, line) and at not in outline.fenced
+    )
     return [Span(start, _next_heading(outline, start)) for start in islice(labels, 1)]
 
 

@@ -19,6 +19,8 @@ MAX_NESTING = 100
 """In markdown-it's levels, of which a list takes two. It drops the rest of a deeper file in silence."""
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+# Markdown would take the template's empty list under `**Read:**` for the underline of a heading.
+_EMPTY_ITEM = re.compile(r"(?m)(?<=[*:]\n)-[ \t]*$")
 _RECORD_KEY = re.compile(
     r"loop state|(?:execution notes|evaluation result)(?: after)? iteration \d+|loop paused(?: .*)?"
     r"|arbiter rulings?(?: .*)?|earlier loop \d+|recorded judgements"
@@ -98,7 +100,7 @@ class Document:
 
     def parse(self, text: str, start: int = 0) -> Sequence[Token]:
         """The block tokens of text that stands for the lines from `start` on. Their maps count from there."""
-        tokens = _parser().parse(text)
+        tokens = _parser().parse(_EMPTY_ITEM.sub("", text))
         too_deep = next((each for each in tokens if each.level >= MAX_NESTING - 1 and each.map), None)
         if too_deep and too_deep.map:
             message = f"lists or quotes nest more than {MAX_NESTING // 2 - 1} deep; flatten them"

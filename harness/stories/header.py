@@ -106,10 +106,10 @@ def _field(value: Value | None) -> Field | None:
     if value is None:
         return None
     parts = pieces(value.text)
-    prose = plain(parts[0]).strip()
-    if re.search(r"not (?:yet )?created|to be created|\btbd\b", value.text, re.IGNORECASE) and len(parts) > 1:
-        return Field("not yet created", value.span.start + 1)
-    name = parts[1] if len(parts) > 1 and not prose else re.split(r"\s(?:\(|[-–—] )", prose)[0].strip("() ")
+    name = plain(parts[0]).strip() or "".join(parts[1:2])
+    if re.search(r"(?i)(?:^|[(—–-] ?)(?:not (?:yet )?created|to be created)", plain("".join(parts[::2]))):
+        name = "not yet created"
+    name = re.split(r"(?:^|\s)(?:\(|[-–—] )", name, maxsplit=1)[0].strip()
     return None if _NOTHING.fullmatch(name) else Field(name, value.span.start + 1)
 
 

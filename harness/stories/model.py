@@ -37,7 +37,7 @@ class Step:
     """One command of a check, and what must hold of it."""
 
     command: str
-    """As the story's author would recognise it. Empty for a line that only asks that changes stay in scope."""
+    """As the story's author would recognise it. Empty where a line only asks to stay in scope."""
     script: str
     """What `bash -c` gets: the command, with whatever makes its exit status honest."""
     condition: Condition | None

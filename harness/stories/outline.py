@@ -74,7 +74,9 @@ class Outline:
         return [block for block in _tree(self.document.tokens, 0) if self._is_seen(block)]
 
     def blocks_in(self, span: Span) -> Sequence[Block]:
-        start, end = (bisect_left(self.blocks, at, key=lambda block: block.span.start) for at in (span.start, span.end))
+        start, end = (
+            bisect_left(self.blocks, at, key=lambda block: block.span.start) for at in (span.start, span.end)
+        )
         return self.blocks[start:end]
 
     def fragment(self, text: str, start: int) -> list[Block]:

@@ -1,4 +1,4 @@
-"""Plans in neighbouring formats: criteria come only from the parts that present themselves as verification."""
+"""Plans in other formats: criteria come only from parts that present themselves as verification."""
 
 import re
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""The parts of a plan that Markdown marks as verification: sections, labels, `Run:` lines and "Verify" tasks."""
+"""What a plan's Markdown marks as verification: sections, labels, `Run:` lines and "Verify" tasks."""
 
 import re
 from bisect import bisect_right
@@ -21,7 +21,9 @@ PLAN = Setting(cautious=True)
 
 _LABEL = r"(?:\*\*|__)?([A-Za-z][\w /&()-]{2,40}?)(?::(?:\*\*|__)?|(?:\*\*|__)(?::|\s*$))(?:\s+|$)"
 _STEP = r"(?:step [\d.]+\W+|\d+\. )?"
-_VERIFYING_STEP = rf"(?i){_STEP}(?:verify|validate|(?:re-?)?run\b.*\b(?:tests?|suite|lint\w*|checks?|build|green))"
+_VERIFYING_STEP = (
+    rf"(?i){_STEP}(?:verify|validate|(?:re-?)?run\b.*\b(?:tests?|suite|lint\w*|checks?|build|green))"
+)
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,9 @@ class _Section:
 
 def marked_parts(outline: Outline, taken: Sequence[Span]) -> Iterator[Part]:
     """`taken` are the spans, in order, that were read already."""
-    sections = list(_sections(split_paragraphs([each for each in outline.blocks if not _is_taken(each, taken)])))
+    sections = list(
+        _sections(split_paragraphs([each for each in outline.blocks if not _is_taken(each, taken)]))
+    )
     work = _Work(outline, has_checks=any(section.promise is Promise.CHECKS for section in sections))
     # Where tasks are elements, the Markdown in them is the text of their actions.
     has_elements = bool(taken) and "<task" in outline.document.text
@@ -79,7 +83,9 @@ def _region(blocks: Sequence[Block], outline: Outline, setting: Setting, promise
     is_staged = any(RUN.match(block.text) or block.text.startswith("**Step") for block in descendants(body))
 
     def counts(entry: Entry) -> bool:
-        is_prose = promise is Promise.CHECKS and entry.line not in idle and not entry.text.startswith("**Step")
+        is_prose = (
+            promise is Promise.CHECKS and entry.line not in idle and not entry.text.startswith("**Step")
+        )
         return is_prose or offers_commands(entry)
 
     entries = entries_in(body, outline, replace(setting, staged=setting.staged or is_staged))
@@ -123,7 +129,7 @@ class _Work:
         if not label or re.match(r"(?i)step \d|run\b|(?:verify|validate) \w", label[1]):
             return None
         promise, text = promise_of(label[1]), label.string[label.end() :]
-        if not promise or re.fullmatch(r"`\S*/\S*`(?: \(.*)?", text) and promise is Promise.COMMANDS:
+        if not promise or re.fullmatch(r"`\S*/\S*`(?: \(.*)?", text):
             return None
         end = at + 1
         while block.kind == "paragraph" and end < len(blocks) and _continues(blocks[end - 1 : end + 1], text):
@@ -138,12 +144,21 @@ class _Work:
         text = plain(split_id(own_text(item)[:2000])[1])
         if not box_of(item) or text.startswith("Step "):
             return False
-        if re.match(rf"(?i){_STEP}(?:verify|checkpoint|final (?:check|verif)|(?:validate|confirm) .*`)", text):
+        if re.match(
+            rf"(?i){_STEP}(?:verify|checkpoint|final (?:check|verif)|(?:validate|confirm) .*`)", text
+        ):
             return True
         below = [block.text for block in descendants(item.children[1:])]
-        if not re.match(r"(?i)(?:re-?)?run\b|ensure\b", text) or (self.has_checks and not any(map(EXPECTED.match, below))):
+        if not re.match(r"(?i)(?:re-?)?run\b|ensure\b", text) or (
+            self.has_checks and not any(map(EXPECTED.match, below))
+        ):
             return False
-        spans = (code for each in (text, *below) for code in pieces(each)[1:20:2] if not re.fullmatch(r"\S*[/.]\S*", code))
+        spans = (
+            code
+            for each in (text, *below)
+            for code in pieces(each)[1:20:2]
+            if not re.fullmatch(r"\S*[/.]\S*", code)
+        )
         return any(is_checker(tuple(code.split())) for code in spans if code)
 
 
@@ -163,7 +178,11 @@ def _verifies(title: str) -> bool:
 def _continues(neighbours: Sequence[Block], beside_label: str) -> bool:
     previous, block = neighbours
     if block.kind == "paragraph":
-        return bool(EXPECTED.match(block.text) or RUN.match(block.text) or (block.text[:1] == "`" and not beside_label))
+        return bool(
+            EXPECTED.match(block.text)
+            or RUN.match(block.text)
+            or (block.text[:1] == "`" and not beside_label)
+        )
     is_next_step = previous.kind == "fence" and block.kind == "item"
     return block.kind in ("item", "fence", "table") and not is_next_step and beside_label[-1:] in ("", ":")
 

@@ -5,11 +5,12 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
 
+from harness.stories.criteria.bare import bare_command
 from harness.stories.criteria.checks import Call
 from harness.stories.criteria.entries import entries_in
 from harness.stories.criteria.entry import Entry, Setting
 from harness.stories.criteria.fences import calls_in
-from harness.stories.criteria.recognise import Likeness, bare_command, likeness
+from harness.stories.criteria.recognise import Likeness, likeness
 from harness.stories.document import Span
 from harness.stories.header import frontmatter
 from harness.stories.outline import Outline
@@ -51,10 +52,14 @@ def _elements(outline: Outline, names: str) -> Iterator[tuple[str, str, Span]]:
 
 
 def _entries(outline: Outline, name: str, text: str, start: int) -> Iterator[Entry]:
-    text = re.sub("|".join(_ENTITIES), lambda found: _ENTITIES[found[0]], re.sub(r"<!\[CDATA\[|\]\]>", "", text))
+    text = re.sub(
+        "|".join(_ENTITIES), lambda found: _ENTITIES[found[0]], re.sub(r"<!\[CDATA\[|\]\]>", "", text)
+    )
     pieces = re.split(_INNER, text)
     for tag, piece in zip([name, *pieces[1::2]], pieces[::2], strict=True):
-        setting = replace(PLAN, manual=tag not in ("verify", "verification", "automated"), trusted=tag == "automated")
+        setting = replace(
+            PLAN, manual=tag not in ("verify", "verification", "automated"), trusted=tag == "automated"
+        )
         if tag != "sampling_rate":
             yield from _content(outline, piece.replace(f"</{tag}>", ""), start, setting)
         start += piece.count("\n")
@@ -69,7 +74,11 @@ def _content(outline: Outline, text: str, start: int, setting: Setting) -> Itera
     if setting.trusted and not opening.startswith(("`", "- ")) and likeness(opening) >= Likeness.WORDS:
         is_markdown = None
     elif is_markdown or not (bare_command(opening, trusted=True) or likeness(opening) is Likeness.CERTAIN):
-        listed = lines if is_markdown else "\n".join(f"- {line.strip()}" if line.strip() else "" for line in lines.split("\n"))
+        listed = (
+            lines
+            if is_markdown
+            else "\n".join(f"- {line.strip()}" if line.strip() else "" for line in lines.split("\n"))
+        )
         yield from entries_in(outline.fragment(listed, start), outline, setting)
         return
     for offset, call in calls_in(lines):
@@ -79,14 +88,22 @@ def _content(outline: Outline, text: str, start: int, setting: Setting) -> Itera
 def _shell_or_prose(line: int, call: Call, setting: Setting) -> Entry:
     command = bare_command(call.command, trusted=True)
     is_shell = command == call.command or "\n" in call.command or (setting.trusted and not command)
-    if is_shell or (setting.trusted and command and not re.match(r"\s+(?:[—–→(]|pass|succ|return|exit|show|should)", call.command[len(command) :])):
+    if is_shell or (
+        setting.trusted
+        and command
+        and not re.match(r"\s+(?:[—–→(]|pass|succ|return|exit|show|should)", call.command[len(command) :])
+    ):
         return Entry(line, "", setting, (call,))
     return Entry(line, call.command, replace(setting, trusted=bool(command)), expected=call.expected)
 
 
 def _listed(outline: Outline, span: Span) -> Iterator[Entry]:
     lines = outline.document.lines
-    dashes = [(at, line.index("-")) for at in range(span.start, span.end) if (line := lines[at]).lstrip().startswith("- ")]
+    dashes = [
+        (at, line.index("-"))
+        for at in range(span.start, span.end)
+        if (line := lines[at]).lstrip().startswith("- ")
+    ]
     starts = [at for at, indent in dashes if indent == dashes[0][1]]
     for start, end in zip(starts, [*starts[1:], span.end], strict=False):
         fields = _fields([lines[start].replace("-", " ", 1), *lines[start + 1 : end]])
@@ -107,4 +124,6 @@ def _fields(lines: list[str]) -> dict[str, str]:
             current = fields.setdefault(key[1], [])
         current.append(line[key.end() if key else 0 :].strip())
     texts = {key: " ".join(filter(None, value)) for key, value in fields.items()}
-    return {key: text[1:-1] if re.fullmatch(r"\"[^\"]*\"|'[^']*'", text) else text for key, text in texts.items()}
+    return {
+        key: text[1:-1] if re.fullmatch(r"\"[^\"]*\"|'[^']*'", text) else text for key, text in texts.items()
+    }

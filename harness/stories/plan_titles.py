@@ -20,15 +20,17 @@ class Promise(Enum):
     """A record of what once happened."""
 
 
-_NUMBERING = r"^(?:(?:task|phase|step|part|level|stage|section|unit|milestone) )?(?:(?:[a-z]?\d+[a-z]?|n) ){1,3}"
+_NUMBERING = (
+    r"^(?:(?:task|phase|step|part|level|stage|section|unit|milestone) )?(?:(?:[a-z]?\d+[a-z]?|n) ){1,3}"
+)
 _VERIFYING = names("verification verifications verify validation validate testing qa")
 _TESTS = names("test tests checks check gates gate")
 _QUALIFIERS = names(
-    """final automated automatic manual full overall integration e2e end to unit plan commands command checklist
-    steps strategy loop loops contract and cleanup clean up documentation docs polish build lint quality post
-    implementation pre merge commit how local regression smoke approach criteria requirements the for this run
-    suite all acceptance independent quick required additional matrix wrap release review rollout standards
-    procedure instructions"""
+    """final automated automatic manual full overall integration e2e end to unit plan commands command
+    checklist steps strategy loop loops contract and cleanup clean up documentation docs polish build lint
+    quality post implementation pre merge commit how local regression smoke approach criteria requirements
+    the for this run suite all acceptance independent quick required additional matrix wrap release review
+    rollout standards procedure instructions"""
 )
 _PROMISES_CHECKS = (
     r"\bsuccess criteria\b|^(?:test plan|how to test|verification results)$|^(?:verify|validate) "

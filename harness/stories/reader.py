@@ -1,7 +1,10 @@
 """Turn a document into a Story, whatever its dialect. The result depends on its text and name alone."""
 
+import re
+
 from harness.errors import InputError, Problem
 from harness.stories.classic import is_classic, read_classic
+from harness.stories.criteria.reading import MAX_CHECKS, too_many_checks
 from harness.stories.document import Document
 from harness.stories.header import frontmatter
 from harness.stories.model import Dialect, Story
@@ -22,9 +25,24 @@ def read_story(document: Document) -> Story:
     if schema and schema.text.lower().startswith("enso.story"):
         message = f"the schema {schema.text!r} is not known; use {Dialect.V1}, or upgrade enso-harness"
         raise InputError(Problem(message, document.name, schema.span.start + 1))
+    _refuse_a_flood(document)
     outline = Outline(document)
     if is_classic(outline):
         return read_classic(outline)
     from harness.stories.plan import read_plan  # most stories don't need it
 
     return read_plan(outline)
+
+
+def _refuse_a_flood(document: Document) -> None:
+    """To parse tens of thousands of list items takes seconds, and a glance shows that they are too many."""
+    if len(document.lines) <= MAX_CHECKS:
+        return
+    items = None
+    for number, line in enumerate(document.lines, 1):
+        if line.startswith(("#", "```", "~~~", "<")):
+            items = 0 if re.fullmatch(r"(?i)#+ verification:?\s*", line) else None
+        elif items is not None and re.match(r"(?:[-*+]|\d+[.)]) (?:\[.\] )?[\w`]", line):
+            items += 1
+            if items > MAX_CHECKS:
+                raise too_many_checks(document.name, number)

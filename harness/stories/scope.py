@@ -1,7 +1,7 @@
 """Read Write, Read and Exclude lists as people write them. Prose names no path, so it widens no scope."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 
 from harness.stories.document import Span, key_of
 from harness.stories.inline import MARKER, pieces, plain
@@ -11,7 +11,7 @@ from harness.stories.outline import Outline
 _LISTS = {
     "write": r"writes?|writable|create|modify|edit|update|delete|remove|rename|move|add|new",
     "read": r"reads?(?: only)?|readonly",
-    "exclude": r"exclude[sd]?|exclusions|(?:do not|don t|never) (?:touch|modify|edit|change|write)|out of scope",
+    "exclude": r"exclude[sd]?|exclusions|out of scope|(?:do not|don t|never) (?:touch|modify|edit|change)",
     "changes_tests": r"change[sd] tests?",
 }
 _LABEL = re.compile(
@@ -30,22 +30,28 @@ _FOLDER = re.compile(
 _NOT_PATHS = frozenset({"none", "n/a", "na", "tbd", "todo", "nothing", "...", "…", "-", "etc", "everything"})
 
 
-def read_scope(outline: Outline, spans: Iterable[Span]) -> Scope:
+def read_scope(outline: Outline, spans: Sequence[Span]) -> Scope:
     lists: dict[str, list[str]] = {name: [] for name in _LISTS}
-    first = write_line = None
-    for span in spans:
-        first, current = first or span.start + 1, None
-        for index in range(span.start, span.end):
-            text = MARKER.sub("", outline.lines[index], count=1).rstrip()
-            is_item = len(text) < len(outline.lines[index].strip()) or index in outline.fenced
-            current, text = _labelled(text, current, is_item)
-            if current == "write":
-                write_line = write_line or index + 1
-            if current and not text.startswith(("```", "~~~")):
-                lists[current] += scope_paths(text)
-    return Scope(
-        **{name: tuple(dict.fromkeys(paths)) for name, paths in lists.items()}, line=write_line or first
-    )
+    lines: dict[str, int] = {}
+    for name, index, text in (item for span in spans for item in _items(outline, span)):
+        lines.setdefault(name, index + 1)
+        lists[name] += scope_paths(text)
+    line = lines.get("write", spans[0].start + 1 if spans else None)
+    return Scope(**{name: tuple(dict.fromkeys(paths)) for name, paths in lists.items()}, line=line)
+
+
+def _items(outline: Outline, span: Span) -> Iterator[tuple[str, int, str]]:
+    """The list, index and text of each. Lines are read singly, as Markdown joins a label to the item above."""
+    current, was_item = None, False
+    for index in range(span.start, span.end):
+        line = outline.lines[index].strip()
+        text = MARKER.sub("", line, count=1)
+        is_item = text != line or index in outline.fenced
+        current, rest = _labelled(text, current, is_item)
+        continues = was_item and not is_item and rest == text and bool(text)
+        if current and not continues and not text.startswith(("```", "~~~")):
+            yield current, index, rest
+        was_item = continues or (is_item and index not in outline.fenced)
 
 
 def scope_paths(item: str) -> tuple[str, ...]:
@@ -57,7 +63,7 @@ def scope_paths(item: str) -> tuple[str, ...]:
     return tuple(path for name in names if (path := _path(name)))
 
 
-def list_named(label: str) -> str | None:
+def _list_named(label: str) -> str | None:
     """Which field of `Scope` a label such as `Write (new files)` fills."""
     key = key_of(label.partition("(")[0])
     forms = (
@@ -72,7 +78,7 @@ def _labelled(text: str, current: str | None, is_item: bool) -> tuple[str | None
     label = _LABEL.match(text)
     if label is None:
         return current, text
-    name = list_named(label["heading"] or label["bold"] or label["bare"])
+    name = _list_named(label["heading"] or label["bold"] or label["bare"])
     if is_item and current and (not name or (label["bare"] and _VERB.fullmatch(label[0]))):
         return current, text
     return name, text[label.end() :].strip(" |")

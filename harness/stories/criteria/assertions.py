@@ -3,27 +3,46 @@
 import re
 
 from harness.stories.criteria.programs import has_extension
-from harness.stories.inline import pieces, plain
+from harness.stories.inline import with_literals
 from harness.stories.model import Assertion
 
 _NOUN = r"(?:(?:the|a|new|test|file|folder|directory|script)s? ){0,3}"
 _PATHS = r"§(?:(?:,|, and| and) §){0,30}"
-_TEXTS = r"(?:the (?:text|string|line|word|phrase|heading)s? |both )?§(?:(?:,|, and| and|, or| or| nor) §){0,30}"
+_TEXTS = (
+    r"(?:the (?:text|string|line|word|phrase|heading)s? |both )?§(?:(?:,|, and| and|, or| or| nor) §){0,30}"
+)
 _EXISTS = r"(?:still |should |must |all |both )?(?:exists?|(?:is|are|be) (?:present|created))"
 _NOT = r"(?:does not|doesn['’]t|do not|don['’]t|no longer|should not|must not) "
 _ABSENT = rf"{_NOT}exists?|(?:is|are|was|has been) (?:deleted|removed|absent|gone)"
+_CONTAINS = (
+    rf"(?:exists and )?(?:still |should |must )?(?P<lacks>{_NOT})?(?:contains?|includes?) (?P<texts>{_TEXTS})"
+)
 _LINE = (
-    rf"(?:(?:verify|confirm|ensure|check)(?: that)? )?{_NOUN}(?P<paths>{_PATHS})(?: (?:file|folder|directory))? "
-    rf"(?:{_EXISTS}|(?P<absent>{_ABSENT})|(?:exists and )?(?:still |should |must )?(?P<lacks>{_NOT})?(?:contains?|includes?) (?P<texts>{_TEXTS}))"
+    rf"(?:(?:verify|confirm|ensure|check)(?: that)? )?{_NOUN}(?P<paths>{_PATHS})"
+    rf"(?: (?:file|folder|directory))? (?:{_EXISTS}|(?P<absent>{_ABSENT})|{_CONTAINS})"
 )
 _LABELLED = rf"{_NOUN}(?:{_EXISTS}|created|(?P<absent>{_ABSENT})): (?P<paths>{_PATHS})"
-_NAMES = ("Makefile", "Dockerfile", "LICENSE", "README", "CHANGELOG", "Gemfile", "Justfile", "NOTICE", "VERSION")
+_NAMES = (
+    "Makefile",
+    "Dockerfile",
+    "LICENSE",
+    "README",
+    "CHANGELOG",
+    "Gemfile",
+    "Justfile",
+    "NOTICE",
+    "VERSION",
+)
 
 
 def assertions_in(text: str) -> tuple[Assertion, ...]:
-    if len(text) > 2000 or not re.search(r"exist|contain|includ|present|created|deleted|removed|absent|gone", text):
+    if (
+        len(text) > 2000
+        or "` → " in text
+        or not re.search(r"exist|contain|includ|present|created|deleted|removed|absent|gone", text)
+    ):
         return ()
-    masked, literals = _masked(text)
+    masked, literals = with_literals(text.strip().removesuffix("."), also=r"^[\w-]*+[./][\w./-]+(?= )")
     found = re.fullmatch(_LINE, masked) or re.fullmatch(_LABELLED, masked)
     if not found:
         return ()
@@ -43,20 +62,12 @@ def in_words(assertion: Assertion) -> str:
     return f"{assertion.path} must {'not ' * assertion.negated}{verb}"
 
 
-def _masked(text: str) -> tuple[str, list[str]]:
-    """The text in lower case with `§` for each code span, quotation and bare path, and what they were."""
-    words: list[str] = []
-    literals: list[str] = []
-    for index, piece in enumerate(pieces(text.strip().removesuffix("."))):
-        parts = ["", piece] if index % 2 else re.split(r"""("[^"]*"|“[^“”]*”|(?<!\w)'[^']*'(?!\w)|^[\w-]*[./][\w./-]+(?= ))""", piece)
-        for at, part in enumerate(parts):
-            words.append("§" if at % 2 else plain(part).replace("§", "#").lower())
-            literals += [part[1:-1] if not index % 2 and part[:1] in "\"'“" else part] * (at % 2)
-    return " ".join("".join(words).split()), literals
-
-
 def _is_path(name: str) -> bool:
     """A function's name or a URL's path can "exist" too, and would be found absent whatever the work did."""
-    if name.startswith(("/", "@", "-")) or re.search(r"[<>{}()=:$|\\\n]|\.\.\.", name) or re.match(r"[A-Z]+ /", name):
+    if (
+        name.startswith(("/", "@", "-"))
+        or re.search(r"[<>{}()=:$|\\\n]|\.\.\.", name)
+        or re.match(r"[A-Z]+ /", name)
+    ):
         return False
     return name in _NAMES or has_extension(name) or ("/" in name and " " not in name)

@@ -2,8 +2,18 @@
 
 import re
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
-from harness.stories.conditions import SUCCEEDS, Comparison, Condition, IsEmpty, WithinScope, all_of, reads_more, tests_of
+from harness.stories.conditions import (
+    SUCCEEDS,
+    Comparison,
+    Condition,
+    IsEmpty,
+    WithinScope,
+    all_of,
+    reads_more,
+    tests_of,
+)
 from harness.stories.criteria import demands, programs, status
 from harness.stories.criteria.demands import Demand
 from harness.stories.criteria.script import Aim, script_of
@@ -11,8 +21,19 @@ from harness.stories.criteria.shape import Shape, shape_of
 from harness.stories.model import Expect, Step
 from harness.text import one_line
 
+if TYPE_CHECKING:
+    from harness.stories.criteria.english import Understanding
+
 _PLAIN_SUCCESS = frozenset({"passes", "pass", "succeeds", "exits 0", "exit 0", "is green", "ok", "works"})
-RANKING = (Expect.JUDGED, Expect.SCOPE, Expect.NO_MATCH, Expect.NONZERO, Expect.OUTPUT, Expect.EMPTY, Expect.EXIT0)
+RANKING = (
+    Expect.JUDGED,
+    Expect.SCOPE,
+    Expect.NO_MATCH,
+    Expect.NONZERO,
+    Expect.OUTPUT,
+    Expect.EMPTY,
+    Expect.EXIT0,
+)
 """Where a line asks for several things, the first of these names it."""
 
 
@@ -41,7 +62,9 @@ def check_of(call: Call) -> Check:
     shape = shape_of(call.command)
     if call.exact is not None:
         return _exact(call.command, shape, call.exact)
-    assert shape is not None, "what isn't shell was refused as a hazard"
+    if shape is None:
+        # It shares its line with an exact form, or it would have been refused.
+        return _exact(call.command, shape, SUCCEEDS)
     if call.expected.strip(" .").lower() in _PLAIN_SUCCESS and not call.claim:
         return _decided(call.command, shape, [demands.SUCCESS])
     if not call.expected.strip(" .") and not call.claim:
@@ -50,35 +73,44 @@ def check_of(call: Call) -> Check:
 
 
 def _in_english(call: Call, shape: Shape) -> Check:
-    from harness.stories.criteria import english  # its patterns are slow to compile, and "passes" needs none
-
-    reading = english.read_english(call.expected, shape)
-    purpose = re.match(r"\W*(?:to|for) (?:verify |confirm |ensure |check )?(?:that )?(.*)", call.expected, re.DOTALL)
-    if purpose and reading.unread:
-        reading = english.read_claim(purpose[1], shape)
-    if call.claim and all(each is demands.SUCCESS for each in reading.demands):
-        claimed = english.read_claim(call.claim, shape)
-        is_settled = bool(reading.demands) and not english.gives_verdict(shape)
-        reading.demands += [] if is_settled else claimed.demands
-        reading.unread += [] if is_settled else claimed.unread
-    gives_verdict = english.gives_verdict(shape)
-    if call.leads and not _is_shared(reading.demands, bool(reading.unread), gives_verdict, shape):
+    understood = _understood(call, shape)
+    if call.leads and not _is_shared(understood, shape):
         return _decided(call.command, shape, [demands.SUCCESS])
-    if not reading.unread:
-        return _decided(call.command, shape, reading.demands)
-    known = [] if reading.is_hedged else reading.demands
-    if not any(each.aim for each in known):
-        needs_success = gives_verdict and not reading.may_fail and not reading.is_hedged
-        known = [*known, demands.SUCCESS] if needs_success else known
-    return _judged(call.command, shape, known, f'"{one_line("; ".join(reading.unread), 80)}"')
+    if not understood.unread:
+        return _decided(call.command, shape, understood.demands)
+    known = [] if understood.is_hedged else understood.demands
+    may_fail = understood.is_hedged or understood.may_fail or any(each.aim for each in known)
+    if status.gives_verdict(shape) and not may_fail:
+        known = [demands.SUCCESS, *known]
+    return _judged(call.command, shape, known, f'"{one_line("; ".join(understood.unread), 80)}"')
 
 
-def _is_shared(asked: list[Demand], is_judged: bool, gives_verdict: bool, shape: Shape) -> bool:
+def _understood(call: Call, shape: Shape) -> "Understanding":
+    # Their patterns are slow to compile, and a plain "passes" needs none.
+    from harness.stories.criteria.claims import read_claim
+    from harness.stories.criteria.english import read_english
+
+    understood = read_english(call.expected, shape)
+    purpose = re.match(r"(?s)\W*(?:to|for) (?:verify |confirm |ensure |check )?(?:that )?(.*)", call.expected)
+    if purpose and understood.unread:
+        understood = read_claim(purpose[1], shape)
+    # A claim adds nothing to an expectation that already says what the command is to do.
+    is_open = not understood.demands or (
+        status.gives_verdict(shape) and set(understood.demands) == {demands.SUCCESS}
+    )
+    if call.claim and is_open:
+        claimed = read_claim(call.claim, shape)
+        understood.demands += claimed.demands
+        understood.unread += claimed.unread
+    return understood
+
+
+def _is_shared(understood: "Understanding", shape: Shape) -> bool:
     """Whether an expectation that follows several commands holds for this earlier one too."""
+    if understood.unread:
+        return not status.gives_verdict(shape)
     reports = status.answers_in_output(shape) or programs.is_search(shape.ending.stages[-1].words)
-    if is_judged:
-        return not gives_verdict
-    return reports and all(each.expect in (Expect.NO_MATCH, Expect.EMPTY, Expect.SCOPE, Expect.EXIT0) for each in asked)
+    return reports and all(each.expect not in (Expect.OUTPUT, Expect.NONZERO) for each in understood.demands)
 
 
 def _decided(command: str, shape: Shape, asked: list[Demand]) -> Check:
@@ -91,7 +123,9 @@ def _decided(command: str, shape: Shape, asked: list[Demand]) -> Check:
         if all(each is demands.SUCCESS for each in asked) and (line := status.verdict_line(shape)):
             asked = [demands.prints(line, "stdout")]
         elif status.is_masked(shape):
-            return _judged(command, shape, asked or [demands.SUCCESS], "its output, since it hides its exit code")
+            return _judged(
+                command, shape, asked or [demands.SUCCESS], "its output, since it hides its exit code"
+            )
         elif not asked and status.answers_in_output(shape):
             return _judged(command, shape, [], "its output, since it exits 0 whatever it finds")
     asked = asked if aims else [demands.SUCCESS, *asked]
@@ -101,7 +135,9 @@ def _decided(command: str, shape: Shape, asked: list[Demand]) -> Check:
 
 def _judged(command: str, shape: Shape, asked: list[Demand], what: str) -> Check:
     first = f"it must {_in_words(asked)}; then " if asked else "it runs, and "
-    return Check(_asking(command, shape, asked), Expect.JUDGED, f"{first}a reviewer or a person judges {what}")
+    return Check(
+        _asking(command, shape, asked), Expect.JUDGED, f"{first}a reviewer or a person judges {what}"
+    )
 
 
 def _in_words(asked: list[Demand]) -> str:
@@ -131,7 +167,7 @@ def _step(command: str, shape: Shape, aim: Aim, condition: Condition | None) -> 
 
 
 def _exact(command: str, shape: Shape | None, condition: Condition) -> Check:
-    expect, why = _name_of(condition), f"the exact form: {condition}"
+    expect, why = _name_of(condition), f"it must meet the exact form {condition}"
     if shape is None:
         return Check(Step(command, f"set -o pipefail; {command}", condition), expect, why)
     tests = tests_of(condition)
@@ -143,7 +179,9 @@ def _exact(command: str, shape: Shape | None, condition: Condition) -> Check:
         aim = Aim.NO_MATCH
     step = _step(command, shape, aim, condition)
     if step.masked and not reads_more(condition):
-        return Check(step, Expect.JUDGED, f"{why}; it hides its exit code, so a reviewer or a person judges its output")
+        return Check(
+            step, Expect.JUDGED, f"{why}; it hides its exit code, so a reviewer or a person judges its output"
+        )
     return Check(step, expect, why)
 
 

@@ -3,7 +3,16 @@
 import re
 from dataclasses import dataclass
 
-from harness.stories.conditions import SUCCEEDS, Comparison, Condition, IsEmpty, Not, Subject, WithinScope, all_of
+from harness.stories.conditions import (
+    SUCCEEDS,
+    Comparison,
+    Condition,
+    IsEmpty,
+    Not,
+    Subject,
+    WithinScope,
+    all_of,
+)
 from harness.stories.criteria import programs
 from harness.stories.criteria.programs import is_counter, is_search, program_of
 from harness.stories.criteria.script import Aim
@@ -43,7 +52,8 @@ def is_about_scope(line: str) -> bool:
         return False
     within = r"(?:the )?(?:write |context )?scope"
     pattern = (
-        rf"only (?:(?:in-)?scoped? files|files (?:with)?in {within}) (?:are |were |have |have been )?(?:changed|modified|touched)"
+        rf"only (?:(?:in-)?scoped? files|files (?:with)?in {within}) "
+        rf"(?:are |were |have |have been )?(?:changed|modified|touched)"
         rf"|(?:all )?changes (?:are |stay |remain )?(?:with)?in {within}"
         rf"|no (?:changes|files (?:are |were )?(?:changed|modified)) outside (?:of )?{within}"
     )
@@ -57,16 +67,22 @@ def exit_code(code: int) -> Demand:
 
 
 def nothing(shape: Shape, subject: Subject) -> Demand | None:
-    """That it finds or prints nothing, which a search, a count and any other command each show differently."""
+    """That it finds nothing, which a search, a count and any other command each show differently."""
     stages = shape.ending.stages
     if shape.ending.bang is not None:
         return SUCCESS
-    if sum(is_search(pipeline.stages[-1].words) for pipeline in shape.top.pipelines) > 1 or shape.ending.joint == "||":
+    if (
+        sum(is_search(pipeline.stages[-1].words) for pipeline in shape.top.pipelines) > 1
+        or shape.ending.joint == "||"
+    ):
         return None
     if program_of(stages[-1].words) == "wc":
         return counted(shape, [Comparison("stdout", "==", 0)], "0")
     if any(is_search(stage.words) for stage in stages) and not programs.has_flag(stages[-1].words, "L"):
-        finds = [Comparison("exit_code", "==", 1), *([] if is_counter(stages[-1].words) else [IsEmpty("stdout")])]
+        finds = [
+            Comparison("exit_code", "==", 1),
+            *([] if is_counter(stages[-1].words) else [IsEmpty("stdout")]),
+        ]
         return Demand(Expect.NO_MATCH, "find nothing, and meet no error", all_of(*finds), Aim.NO_MATCH)
     if any(is_search(programs.unwrapped(stage.words)) or "grep" in stage.words for stage in shape.stages):
         # Behind xargs or in a loop a search's status is lost, but any error still shows in the output.
@@ -89,12 +105,20 @@ def prints(text: str, subject: Subject, how: str = "whole") -> Demand:
     if how == "exactly":
         test = Comparison("stdout" if subject == "output" else subject, "==", text)
         return Demand(Expect.OUTPUT, f'print exactly "{one_line(text, 60)}"{where}', test)
-    before = r"(?<![\d_])(?<!\d\.)(?<![^\Wv])(?<!(?<!\w)-)" if text[0].isdigit() else r"(?<!\w)" * (how == "whole" and text[0].isalpha())
+    before = (
+        r"(?<![\d_])(?<!\d\.)(?<![^\Wv])(?<!(?<!\w)-)"
+        if text[0].isdigit()
+        else r"(?<!\w)" * (how == "whole" and text[0].isalpha())
+    )
     after = r"(?!\.?\d)" * text[-1].isdigit() + r"(?!\w)" * (how == "whole" and text[-1].isalnum())
     pattern = before + re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text) + after
-    test = Comparison(subject, "matches", pattern) if before or after else Comparison(subject, "contains", text)
+    test = (
+        Comparison(subject, "matches", pattern) if before or after else Comparison(subject, "contains", text)
+    )
     return Demand(Expect.OUTPUT, f'print "{one_line(text, 60)}"{where}', test)
 
 
 def omits(text: str, subject: Subject) -> Demand:
-    return Demand(Expect.OUTPUT, f'not print "{one_line(text, 60)}"', Not(Comparison(subject, "contains", text)))
+    return Demand(
+        Expect.OUTPUT, f'not print "{one_line(text, 60)}"', Not(Comparison(subject, "contains", text))
+    )

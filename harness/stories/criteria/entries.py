@@ -93,7 +93,9 @@ def _item(item: Block, outline: Outline, setting: Setting) -> Iterator[Entry]:
         for at in range(1, len(rest)):
             alone[at] = alone[at] or (alone[at - 1] and EXPECTED.match(own_text(rest[at])) is not None)
         yield _with_details(entry, [block for block, is_own in zip(rest, alone, strict=True) if not is_own])
-        yield from entries_in([block for block, is_own in zip(rest, alone, strict=True) if is_own], outline, setting)
+        yield from entries_in(
+            [block for block, is_own in zip(rest, alone, strict=True) if is_own], outline, setting
+        )
 
 
 def _introduces(entry: Entry, rest: list[Block]) -> bool:
@@ -137,7 +139,11 @@ def _fence(fence: Block, outline: Outline, setting: Setting) -> Iterator[Entry]:
         yield from entries_in(outline.fragment(unindented, fence.span.start), outline, setting)
     elif is_shell(fence.info, fence.text):
         first = fence.line + (fence.kind == "fence")
-        calls = ((offset, call) for offset, call in calls_in(fence.text) if not re.fullmatch(_DECORATION, call.command))
+        calls = (
+            (offset, call)
+            for offset, call in calls_in(fence.text)
+            if not re.fullmatch(_DECORATION, call.command)
+        )
         yield from (Entry(first + offset, "", setting, (call,)) for offset, call in calls)
     elif not setting.cautious and fence.text.strip():
         yield Entry(fence.line, flattened(fence), setting, is_code=True)

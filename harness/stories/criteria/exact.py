@@ -1,4 +1,4 @@
-"""Parse the exact form of an expectation. It is never evaluated as code, and a mistake in it is never prose."""
+"""Parse the exact form of an expectation. It is never evaluated as code, and a mistake in it is an error."""
 
 import re
 from collections.abc import Callable
@@ -15,31 +15,50 @@ from harness.stories.conditions import (
     Subject,
     WithinScope,
 )
+from harness.stories.inline import pieces
 from harness.text import one_line
 
 MAX_DEPTH = 32
 MAX_LENGTH = 10_000
+_MOST_REPEATS = 20_000
 
-_TOKEN = re.compile(r""""(?:[^"\\]|\\.)*"|'[^']*'|“[^“”]*”|[<>=!~]+|[()]|[^\s()<>=!~"'“]+|\S""", re.DOTALL)
+_TOKEN = re.compile(r""""(?:[^"\\]|\\.)*+"|'[^']*'|“[^“”]*”|[<>=!~]+|[()]|[^\s()<>=!~"'“]+|\S""", re.DOTALL)
 _NUMBER = re.compile(r"[-+]?(?:[0-9]{1,18}(?:\.[0-9]{1,18})?|\.[0-9]{1,18})")
 _SECONDS = re.compile(r"([0-9.]+)(ms|s)")
-_OPENING = re.compile(
-    r"""(?:not\b|[\s(])*(?:
-        exit_code\b | changes\ within\ scope\W*(?:$|and\b|or\b)
-      | (?:stdout|stderr|output|duration)\s*(?:[<>=]|!=)
-      | (?:stdout|stderr|output)\ (?:is\ (?:not\ )?empty\W*(?:$|and\b|or\b)|(?:not\ )?(?:contains?|match(?:es)?)\s*(?:["'“]|$))
-      | (?:stdout|stderr)\ (?:contains|matches)\ [^\s`]+$
-      | [a-z_-]{3,12}\s*(?:==|!=)
-      | (?:std|out)[a-z_]{1,6}\ [a-z_]{4,12}\ "[^"]*"$
-    )""",
-    re.VERBOSE,
-)
+_OPENING = r"""(?x)(?:not\b|[\s(])*+(?:
+      exit_code\b
+    | (?:changes\ within\ scope | (?:stdout|stderr|output)\ is\ (?:not\ )?empty) \W*(?:$|and\b|or\b)
+    | (?:stdout|stderr|output|duration) \s*(?:[<>=]|!=)
+    | (?:stdout|stderr|output)\ (?:not\ )?(?:contains?|match(?:es)?) \s*(?:["'“]|$)
+    | (?:stdout|stderr)\ (?:contains|matches)\ [^\s`]+$
+    | (?:exit[\w\ -]{0,8}|std\w*|\S*_\S*) \s*(?:==|!=)
+    | (?:std|out)[a-z_]{1,6}\ [a-z_]{4,12}\ "[^"]*"$
+)"""
+_ONLY_EXACT = r"(?:not\b|[\s(])*+(?:exit_code|stdout|stderr|duration|changes)\b|.*(?:==|!=|\bexit_code\b)"
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", '"': '"', "\\": "\\"}
 
 
-def is_exact(text: str) -> bool:
-    """Whether the text sets out to be an exact form, well made or not."""
-    return _OPENING.match(text[:MAX_LENGTH]) is not None
+def exact_in(expected: str, is_its_place: bool = True) -> Condition | None:
+    """The condition, if the text sets out to be the exact form, with or without backticks around it.
+
+    Its places are `pass_when` and a story's arrow. Elsewhere, what doesn't parse is taken for English.
+    """
+    parts = pieces(text := expected.strip())
+    if len(parts) == 3 and not parts[0] and parts[2] in ("", "."):
+        text = parts[1]
+    text = text.replace("exit\\_code", "exit_code", 1)
+    if not re.match(_OPENING, text[:MAX_LENGTH]):
+        return None
+    could_be_english = not re.match(_ONLY_EXACT, text[:MAX_LENGTH])
+    try:
+        return parse_exact(text) if is_its_place or not could_be_english else None
+    except InputError:
+        goes_on_in_english = could_be_english and re.search(
+            r"""["'”][ ,;]+(?!(?:and|or)\W*$)[\w(]""", text[:MAX_LENGTH]
+        )
+        if goes_on_in_english or not (is_its_place or "exit_code" in text):
+            return None
+        raise
 
 
 def parse_exact(text: str) -> Condition:
@@ -64,12 +83,8 @@ class _Parser:
         return self.tokens.pop() if self.tokens else ""
 
     def expected(self, what: str, token: str) -> InputError:
-        found = f"has `{one_line(token, 40)}`" if token else "ends"
-        return InputError(
-            f"the expectation `{one_line(self.text, 80)}` {found} too early; put {what} there"
-            if not token
-            else f"the expectation `{one_line(self.text, 80)}` {found} where it can't be; put {what} there"
-        )
+        fault = f"can't have `{one_line(token, 40)}` where it is" if token else "ends too early"
+        return InputError(f"the expectation `{one_line(self.text, 80)}` {fault}; put {what} there")
 
     def _accept(self, *words: str) -> bool:
         found = self.tokens[: -len(words) - 1 : -1] == list(words)
@@ -156,10 +171,24 @@ def _number(token: str) -> int | float | None:
 def _regex(source: str) -> str:
     import regex  # slow to import
 
+    shown = one_line(source, 80)
+    if _unrolled_size(source) > _MOST_REPEATS:
+        raise InputError(f"the regular expression `{shown}` repeats too much; use `+` or smaller counts")
     try:
         regex.compile(source)
-    except (regex.error, RecursionError, OverflowError, ValueError) as error:
-        raise InputError(
-            f"`{one_line(source, 80)}` is not a regular expression ({error}); correct it"
-        ) from None
+    except Exception as error:  # beside its own error, the library lets many built-in ones through
+        raise InputError(f"`{shown}` is not a regular expression ({error}); correct it") from None
     return source
+
+
+def _unrolled_size(source: str) -> int:
+    """The library writes out each `{n}`, so nested counts would take its time and memory as their product."""
+    sizes, last = [0], 1
+    for token in re.findall(r"\\.|\{[0-9]+|.", source, re.DOTALL):
+        if token == "(":
+            sizes.append(0)
+            continue
+        is_count = token[0] == "{" and len(token) > 1
+        last = last * int(token[1:10]) if is_count else sizes.pop() if token == ")" and sizes[1:] else 1
+        sizes[-1] += (last := min(last, _MOST_REPEATS + 1))
+    return sum(sizes)

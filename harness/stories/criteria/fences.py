@@ -11,7 +11,9 @@ from harness.stories.criteria.logical_lines import logical_line
 from harness.stories.criteria.recognise import Likeness, likeness
 from harness.stories.criteria.shape import MAX_LENGTH
 
-_SHELLS = programs.names("bash sh shell zsh console terminal shell-session sh-session shellsession shellscript")
+_SHELLS = programs.names(
+    "bash sh shell zsh console terminal shell-session sh-session shellsession shellscript"
+)
 _PROMPT = r"(?m)^ {0,8}\$ "
 _SETS_STATE = (
     r"(?:^|&& |; )(?:cd|pushd|export|source|\.|set|unset|alias|trap|shopt|umask|eval|nvm|conda activate) "
@@ -46,7 +48,7 @@ def is_shell(info: str, text: str) -> bool:
 
 
 def calls_in(text: str) -> Iterator[tuple[int, Call]]:
-    """Each command with the offset of its line. From the first that sets state for later ones, they are one."""
+    """Each command with its line's offset. From the first that sets state for later ones, they are one."""
     lines = list(_transcript(text)) if re.search(_PROMPT, text) else _script(text)
     first = next((at for at in range(len(lines) - 1) if _is_shared(lines[at], lines[at + 1])), len(lines))
     yield from ((line.offset, _call(line)) for line in lines[:first])
@@ -81,10 +83,14 @@ def _together(lines: list[_Line]) -> Call:
     if all(_sets_state(line) and "&&" not in line.command for line in lines[:-1]):
         return replace(calls[-1], command=command, claim=calls[-1].claim or calls[0].claim)
     # Their output is mixed, so the tool can't check what is said of one of them.
-    said = [call.expected for call in calls if call.expected and not re.fullmatch(_ONLY_SUCCESS, call.expected)]
+    said = [
+        call.expected for call in calls if call.expected and not re.fullmatch(_ONLY_SUCCESS, call.expected)
+    ]
     denials = (call for call in calls if re.search(r"(?i)\b(?:no|removed|gone)\b", call.claim))
     said += [call.claim for call in denials if programs.is_search(tuple(call.command.split()))]
-    return Call(command, f"of its lines: {', '.join(said)}".replace(";", ",").replace(". ", ", ") if said else "")
+    return Call(
+        command, f"of its lines: {', '.join(said)}".replace(";", ",").replace(". ", ", ") if said else ""
+    )
 
 
 def _call(line: _Line) -> Call:
@@ -101,7 +107,9 @@ def _shown(line: _Line) -> str:
     """What a transcript shows, as an expectation. A test runner's report differs from run to run."""
     output = list(filter(None, map(str.strip, line.output)))
     text = "\n".join(output)
-    if not output or (programs.is_checker(tuple(line.command.split())) and not re.search(r"(?i)^error|(?<!0 )failed", text)):
+    if not output or (
+        programs.is_checker(tuple(line.command.split())) and not re.search(r"(?i)^error|(?<!0 )failed", text)
+    ):
         return ""
     if re.search(_VARIES, text) or len(output) > 20:
         return f"output like this: {' / '.join(output)}"

@@ -2,7 +2,8 @@
 
 import re
 
-from harness.stories.criteria.recognise import Likeness, bare_command, likeness
+from harness.stories.criteria.bare import bare_command
+from harness.stories.criteria.recognise import Likeness, likeness
 from harness.stories.document import Span
 from harness.stories.inline import pieces, plain
 from harness.stories.outline import Block

@@ -7,8 +7,13 @@ from dataclasses import replace
 from harness.errors import Problem
 from harness.stories.model import Criterion, Kind
 
-_ID = re.compile(r"(?:\*\*|__|[\[(])(V\d{1,6})[:.]?(?:\*\*|__|[\])])[:.]?(?: ?[-–—] )?|(\*\*)?(V\d{1,6})(?:[:.)](?!\d)| [-–—] | (?=`))")
-_TASK = re.compile(r"(?:T\d{3}|\d{1,3}(?:\.\d{1,3})+\.?)\s+(?:\[\w{1,6}\]\s+)*(?=[A-Z`]|run |verify )|[•✅✓✔☐]\ufe0f?\s*")
+_ID = re.compile(
+    r"(?:\*\*|__|[\[(])(V\d{1,6})[:.]?(?:\*\*|__|[\])])[:.]?(?: ?[-–—] )?"
+    r"|(\*\*)?(V\d{1,6})(?:[:.)](?!\d)| [-–—] | (?=`))"
+)
+_TASK = re.compile(
+    r"(?:T\d{3}|\d{1,3}(?:\.\d{1,3})+\.?)\s+(?:\[\w{1,6}\]\s+)*(?=[A-Z`]|run |verify )|[•✅✓✔☐]\ufe0f?\s*"
+)
 
 
 def split_id(text: str) -> tuple[str | None, str]:
@@ -26,7 +31,11 @@ def numbered(criteria: Sequence[Criterion], name: str) -> tuple[tuple[Criterion,
     for criterion in criteria:
         id = criterion.id
         if id in lines and id:
-            problems.append(Problem(f"the id {id} is also on line {lines[id]}; give each check its own", name, criterion.line))
+            problems.append(
+                Problem(
+                    f"the id {id} is also on line {lines[id]}; give each check its own", name, criterion.line
+                )
+            )
             id = None
         if id:
             lines[id] = criterion.line

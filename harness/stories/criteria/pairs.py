@@ -72,7 +72,9 @@ def _unwrapped(text: str) -> str:
 
 def _command_size(blocks: Sequence[Block]) -> int:
     """2 for a title and its fence."""
-    is_titled = len(blocks) > 1 and blocks[1].kind == "fence" and own_text(blocks[0]).rstrip("*_").endswith(":")
+    is_titled = (
+        len(blocks) > 1 and blocks[1].kind == "fence" and own_text(blocks[0]).rstrip("*_").endswith(":")
+    )
     return 2 if is_titled else 1
 
 
@@ -81,6 +83,11 @@ def _end_of_details(blocks: Sequence[Block], start: int, label_kind: str) -> int
     if start < len(blocks) and blocks[start].kind == "fence":
         return start + 1
     end = start
-    while label_kind == "paragraph" and end < len(blocks) and blocks[end].kind == "item" and not box_of(blocks[end]):
+    while (
+        label_kind == "paragraph"
+        and end < len(blocks)
+        and blocks[end].kind == "item"
+        and not box_of(blocks[end])
+    ):
         end += 1
     return end

@@ -1,7 +1,11 @@
 """What is commonly known of programs. A program that is listed nowhere is a project's own, and may run."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
+
+from harness.stories.criteria.shape import Shape
 
 Words = tuple[str, ...]
 
@@ -13,24 +17,36 @@ def names(text: str) -> frozenset[str]:
 SEARCHES = names("grep egrep fgrep zgrep rg ag ack pgrep")
 FILTERS = names("cat tail wc sort uniq tee tr cut jq yq column nl tac rev fold paste base64 sha256sum shasum")
 """They read all their input."""
-READERS = (SEARCHES | FILTERS | names("ls head test [ [[ diff cmp stat file du awk sed find tree which type")) - {"tee"}
+READERS = (
+    SEARCHES | FILTERS | names("ls head test [ [[ diff cmp stat file du awk sed find tree which type")
+) - {"tee"}
 INERT = names("echo printf true : pwd date sleep wait set export unset trap")
+WRITERS = names("cp mv ln mkdir touch tee chmod install rsync dd rmdir unzip")
+CLIENTS = names("curl wget http https psql mysql mongosh mongo redis-cli grpcurl nc wscat websocat ping dig")
 SHELLS = names("bash sh zsh dash")
 INTERPRETERS = SHELLS | names("python node ruby perl php deno bun tsx ts-node lua Rscript java")
-TASK_RUNNERS = names("npm pnpm yarn bun make just task rake mix gradle gradlew mvn mvnw nx turbo composer mise poe")
-CHECKERS = names(
-    """pytest unittest tox nox ruff mypy pyright basedpyright flake8 pylint black isort bandit coverage tsc vue-tsc
-    eslint prettier biome oxlint stylelint jest vitest mocha ava playwright cypress svelte-check golangci-lint
-    staticcheck govulncheck rspec rubocop brakeman phpunit pest phpstan psalm shellcheck bats actionlint hadolint
-    yamllint markdownlint markdownlint-cli2 pre-commit ctest cmake ninja xcodebuild swiftlint py_compile
-    compileall knip test [ [[ diff cmp true false"""
+TASK_RUNNERS = names(
+    "npm pnpm yarn bun make just task rake mix gradle gradlew mvn mvnw nx turbo composer mise poe"
 )
-TOOLCHAINS = names("cargo go dotnet swift flutter dart zig bazel uv poetry pip docker git terraform helm deno")
-KNOWN = (
-    READERS | INERT | INTERPRETERS | TASK_RUNNERS | CHECKERS | TOOLCHAINS
-) | names("cd npx bunx pnpx uvx bundle curl wget gofmt gcc g++ clang rustc javac env timeout xargs seq yes")
+CHECKERS = names(
+    """pytest unittest tox nox ruff mypy pyright basedpyright flake8 pylint black isort bandit coverage tsc
+    vue-tsc eslint prettier biome oxlint stylelint jest vitest mocha ava playwright cypress svelte-check
+    golangci-lint staticcheck govulncheck rspec rubocop brakeman phpunit pest phpstan psalm shellcheck bats
+    actionlint hadolint yamllint markdownlint markdownlint-cli2 pre-commit ctest cmake ninja xcodebuild
+    swiftlint py_compile compileall knip test [ [[ diff cmp true false"""
+)
+TOOLCHAINS = names(
+    "cargo go dotnet swift flutter dart zig bazel uv poetry pip docker git terraform helm deno"
+)
+KNOWN = (READERS | INERT | INTERPRETERS | TASK_RUNNERS | CHECKERS | TOOLCHAINS) | names(
+    """cd npx bunx pnpx uvx bundle curl wget gofmt gcc g++ clang rustc javac env timeout xargs seq yes sudo
+    cp mv rm mkdir touch chmod"""
+)
 
-_WRAPPERS = names("env time timeout nice nohup exec xargs npx bunx pnpx uvx xvfb-run cross-env stdbuf builtin")
+_ONLY_ASKS = names("--help --version --dry-run --syntax-check")
+_WRAPPERS = names(
+    "env time timeout nice nohup exec xargs npx bunx pnpx uvx xvfb-run cross-env stdbuf builtin"
+)
 _RUNNERS = {
     **dict.fromkeys(("uv", "poetry", "pipenv", "pdm", "hatch", "conda", "pipx", "pixi", "rye"), ("run",)),
     **dict.fromkeys(("pnpm", "npm", "yarn", "bundle", "mise"), ("exec", "dlx")),
@@ -38,20 +54,24 @@ _RUNNERS = {
     "python": ("-m",),
 }
 _TAKE_A_VALUE = names(
-    """-C -c -f -F -n -p -w -u -I -s -k --filter --prefix --cwd --dir --directory --workspace --project --package
-    --with --extra --group --python --namespace --context --file --profile --env-file --manifest-path --name"""
+    """-C -c -f -F -n -p -w -u -I -s -k --filter --prefix --cwd --dir --directory --workspace --project
+    --package --with --extra --group --python --namespace --context --file --profile --env-file
+    --manifest-path --name"""
 )
 _VERDICT_WORDS = names(
-    """test tests spec specs check checks verify validate validation lint typecheck build compile vet clippy fmt
-    format ci smoke e2e analyze analyse audit nextest coverage assemble tsc types credo dialyzer quality"""
+    """test tests spec specs check checks verify validate validation lint typecheck build compile vet clippy
+    fmt format ci smoke e2e analyze analyse audit nextest coverage assemble tsc types credo dialyzer
+    quality"""
 )
 _EXTENSIONS = names(
-    """py pyi md rst txt json jsonl toml yaml yml ini cfg conf env lock js jsx mjs cjs ts tsx mts vue svelte css scss
-    html xml svg png jpg gif pdf csv tsv sql sh bash go rs rb php java kt kts swift c h cc cpp hpp cs ex exs lua
-    dart tf proto log gradle ipynb mod sum zip gz tmpl j2 example out avif webp mdx nix db bats"""
+    """py pyi md rst txt json jsonl toml yaml yml ini cfg conf env lock js jsx mjs cjs ts tsx mts vue svelte
+    css scss html xml svg png jpg gif pdf csv tsv sql sh bash go rs rb php java kt kts swift c h cc cpp hpp
+    cs ex exs lua dart tf proto log gradle ipynb mod sum zip gz tmpl j2 example out avif webp mdx nix db
+    bats"""
 )
 
 
+@lru_cache(maxsize=256)
 def program_of(words: Words) -> str:
     """The name without its folder or version: `.venv/bin/python3.12` is `python`."""
     name = words[0].rpartition("/")[2] if words else ""
@@ -60,6 +80,7 @@ def program_of(words: Words) -> str:
     return name.partition("@")[0]
 
 
+@lru_cache(maxsize=256)
 def unwrapped(words: Words) -> Words:
     """The command that `timeout 5`, `npx`, `uv run`, `python -m` and the like start."""
     for _ in range(8):
@@ -73,17 +94,40 @@ def unwrapped(words: Words) -> Words:
     return words
 
 
+def started_by(shape: Shape) -> Iterator[Words]:
+    """The commands that would really start, wrappers aside."""
+    for words in (stage.words for stage in shape.stages if stage.words):
+        is_wrapped = words[0] == "command" and words[1:] and not words[1].startswith("-")
+        yield unwrapped(words[1:] if is_wrapped else words)
+        if words[0] == "find":
+            yield from (
+                words[at + 1 : at + 30] for at, word in enumerate(words[:-1]) if word in ("-exec", "-execdir")
+            )
+
+
+def scripts_in(shape: Shape) -> Iterator[str]:
+    """Shell text that is handed to another shell."""
+    for words in started_by(shape) if b"sh" in shape.source or b"eval" in shape.source else ():
+        flag = next((at for at, word in enumerate(words[:-1]) if word[:1] == "-" and word[-1] == "c"), None)
+        if flag and program_of(words) in SHELLS:
+            yield words[flag + 1]
+        elif words[0] == "eval" and not words[-1].startswith("$"):
+            yield " ".join(words[1:])
+
+
 def operands(words: Words, skip_values: bool = True) -> list[str]:
     """The arguments that aren't flags or, as far as is known, their values."""
-    after = zip(words, words[1:], strict=False)
+    after = pairwise(words)
     return [word for last, word in after if word[:1] != "-" and not (skip_values and last in _TAKE_A_VALUE)]
 
 
 def has_flag(words: Words, letters: str, *long: str) -> bool:
-    short = (word[1:] for word in words[1:] if word[:1] == "-" and word[1:].isalnum())
-    return any(letter in flags for flags in short for letter in letters) or any(
-        word.partition("=")[0] in long for word in words[1:]
-    )
+    for word in words[1:]:
+        if word[:1] != "-":
+            continue
+        if word.partition("=")[0] in long or (word[1:].isalnum() and not set(letters).isdisjoint(word)):
+            return True
+    return False
 
 
 def git_verb(words: Words) -> str:
@@ -99,6 +143,7 @@ def is_counter(words: Words) -> bool:
     return program_of(words) == "wc" or (is_search(words) and has_flag(words, "c", "--count"))
 
 
+@lru_cache(maxsize=256)
 def is_checker(words: Words) -> bool:
     """Whether its exit code is its verdict on the work, as a test runner's, linter's or compiler's is."""
     words = unwrapped(words)
@@ -110,15 +155,20 @@ def is_checker(words: Words) -> bool:
     if name in SHELLS and has_flag(words[:2], "n"):
         return True
     if name in INTERPRETERS and has_flag(words[:2], "ce"):
-        return bool(re.search(r"\b(?:assert|exit|throw)\b", words[-1])) or "print" not in words[-1].replace(".log", "print")
+        prints = re.search(r"\b(?:print|puts|echo)|\.log\(", words[-1])
+        return not prints or re.search(r"\b(?:assert|exit|throw)\b", words[-1]) is not None
     return not _VERDICT_WORDS.isdisjoint(task_words(words))
+
+
+@lru_cache(maxsize=256)
+def only_asks(words: Words) -> bool:
+    return "-h" in words[1:][-1:] or any(word.partition("=")[0] in _ONLY_ASKS for word in words)
 
 
 def only_checks(words: Words) -> bool:
     """Whether it is known to look, or to give a verdict, and no more."""
     name = program_of(words)
-    asks = not {"--help", "--version", "-h"}.isdisjoint(words)
-    return asks or name in READERS or name in INERT or name in ("cd", "git") or is_checker(words)
+    return name in READERS or name in INERT or name in ("cd", "git") or only_asks(words) or is_checker(words)
 
 
 def task_words(words: Words) -> list[str]:

@@ -26,7 +26,11 @@ def bounds(amount: str, subject: Subject, unit: float = 1) -> list[Comparison] |
     numbers = [_value(each) * unit for each in re.findall(rf"(?<![a-z]){NUMBER}", amount)]
     if len(numbers) == 2:
         is_range = " or " not in amount
-        return [Comparison(subject, ">=", numbers[0]), Comparison(subject, "<=", numbers[1])] if is_range else None
+        return (
+            [Comparison(subject, ">=", numbers[0]), Comparison(subject, "<=", numbers[1])]
+            if is_range
+            else None
+        )
     words = re.sub(rf"(?<![a-z]){NUMBER}", "", amount).strip() or "exactly"
     operator = next((sign for sign, pattern in _BOUNDS.items() if re.fullmatch(pattern, words)), None)
     return [Comparison(subject, operator, numbers[0])] if operator and numbers else None
@@ -34,10 +38,19 @@ def bounds(amount: str, subject: Subject, unit: float = 1) -> list[Comparison] |
 
 def as_lines(test: Comparison) -> Comparison | None:
     """The same test, of how many lines are printed. None unless it asks for 1 to 1,000 of them."""
-    if not isinstance(test.value, int) or not 0 < test.value + (test.operator == ">") - (test.operator == "<") <= 1000:
+    if (
+        not isinstance(test.value, int)
+        or not 0 < test.value + (test.operator == ">") - (test.operator == "<") <= 1000
+    ):
         return None
     size = test.value
-    breaks = {"==": f"{size - 1}", ">=": f"{size - 1},", ">": f"{size},", "<=": f"0,{size - 1}", "<": f"0,{size - 2}"}
+    breaks = {
+        "==": f"{size - 1}",
+        ">=": f"{size - 1},",
+        ">": f"{size},",
+        "<=": f"0,{size - 1}",
+        "<": f"0,{size - 2}",
+    }
     return Comparison(test.subject, "matches", rf"\A(?:.*\n){{{breaks[test.operator]}}}.+\Z")
 
 

@@ -10,9 +10,10 @@ from harness.stories.criteria.assertions import assertions_in, in_words
 from harness.stories.criteria.boilerplate import after_template, is_red_step
 from harness.stories.criteria.checks import RANKING, Call, check_of
 from harness.stories.criteria.demands import SCOPE, is_about_scope
-from harness.stories.criteria.entry import Entry, Setting
+from harness.stories.criteria.entry import Entry
+from harness.stories.criteria.exact import exact_in
 from harness.stories.criteria.naming import numbered, split_id
-from harness.stories.criteria.phrases import Phrase, exact_in, read_phrase, split_exact, without_prompt
+from harness.stories.criteria.phrases import Phrase, read_phrase, split_exact, without_prompt
 from harness.stories.criteria.recognise import Likeness, likeness
 from harness.stories.criteria.refusals import refusal
 from harness.stories.criteria.shape import MAX_LENGTH
@@ -28,7 +29,7 @@ def read_criteria(entries: Iterable[Entry], name: str) -> tuple[tuple[Criterion,
     """The criteria, numbered, and what was written wrongly in them."""
     listed = list(islice(entries, MAX_CHECKS + 1))
     if len(listed) > MAX_CHECKS:
-        raise InputError(Problem(f"there are more than {MAX_CHECKS:,} checks; split the story", name, listed[-1].line))
+        raise too_many_checks(name, listed[-1].line)
     criteria, problems = [], []
     for entry in listed:
         try:
@@ -38,6 +39,10 @@ def read_criteria(entries: Iterable[Entry], name: str) -> tuple[tuple[Criterion,
             criteria.append(_criterion(entry, Kind.JUDGEMENT, "its exact form is malformed, so nothing runs"))
     named, duplicates = numbered(criteria, name)
     return named, tuple(sorted([*problems, *duplicates], key=lambda each: each.line or 0))
+
+
+def too_many_checks(name: str, line: int) -> InputError:
+    return InputError(Problem(f"there are more than {MAX_CHECKS:,} checks; split the story", name, line))
 
 
 def read_line(text: str, line: int = 1) -> Criterion:
@@ -52,7 +57,8 @@ def read_entry(id: str, line: int, command: str, pass_when: str) -> Criterion:
     command = without_prompt(parts[1] if len(parts) == 3 and not parts[0] and not parts[2] else command)
     if not command:
         return replace(criterion_of(Entry(line, pass_when.strip())), id=id)
-    return criterion_of(Entry(line, "", Setting(trusted=True), (Call(command),), pass_when.strip(), id=id))
+    call = Call(command, exact=exact_in(pass_when))
+    return criterion_of(Entry(line, "", calls=(call,), expected=pass_when.strip(), id=id))
 
 
 def offers_commands(entry: Entry) -> bool:
@@ -89,19 +95,27 @@ def _commands(entry: Entry) -> Criterion | None:
     phrase = _phrase(entry)
     calls = phrase.calls
     if not calls:
-        return _criterion(entry, Kind.JUDGEMENT, "its command is only mentioned, so it doesn't run") if phrase.mentioned else None
+        return (
+            _criterion(entry, Kind.JUDGEMENT, "its command is only mentioned, so it doesn't run")
+            if phrase.mentioned
+            else None
+        )
     if len(calls) > MAX_STEPS:
         raise InputError(f"one check has more than {MAX_STEPS} commands; split it")
     if calls[-1].exact is None and is_red_step(calls[-1].expected, entry.setting.claim, entry.setting.staged):
-        return _criterion(entry, Kind.BOILERPLATE, "it is meant to fail before the work, so it is no final criterion")
+        return _criterion(
+            entry, Kind.BOILERPLATE, "it is meant to fail before the work, so it is no final criterion"
+        )
     if calls[-1].exact is None and (reason := refusal(calls, entry)):
         return _criterion(entry, Kind.JUDGEMENT, f"it doesn't run: {reason}")
-    checks = [check_of(call) for call in calls]
+    checks = list(map(check_of, calls))
     expect = Expect.JUDGED if phrase.unread else min((check.expect for check in checks), key=RANKING.index)
     whys = list(dict.fromkeys(check.why for check in checks))
     whys += [f'a reviewer or a person judges "{one_line(phrase.unread, 80)}"'] if phrase.unread else []
     steps = tuple(check.step for check in checks)
-    return Criterion(entry.id, entry.line, _text(entry), Kind.COMMAND, "; ".join(whys), expect, steps, box=entry.box)
+    return Criterion(
+        entry.id, entry.line, _text(entry), Kind.COMMAND, "; ".join(whys), expect, steps, box=entry.box
+    )
 
 
 def _scope(entry: Entry) -> Criterion | None:
@@ -121,36 +135,40 @@ def _prose(entry: Entry) -> Criterion:
 
 def _phrase(entry: Entry) -> Phrase:
     """The entry's commands, each with all that is said of it."""
-    if entry.is_code:
+    if len(entry.text) > MAX_LENGTH and split_exact(entry.text, entry.setting)[1] is not None:
+        raise InputError(f"the line is longer than {MAX_LENGTH:,} characters; move the command to a script")
+    if entry.is_code or len(entry.text) > MAX_LENGTH:
         return Phrase()
-    if len(entry.text) > MAX_LENGTH:
-        if split_exact(entry.text)[1] is not None:
-            raise InputError(f"the line is longer than {MAX_LENGTH:,} characters; move the command to a script")
-        return Phrase()
-    exact = exact_in(entry.expected) if entry.expected else None
-    phrase = Phrase(list(entry.calls)) if entry.calls else read_phrase(entry.text, entry.setting.trusted)
-    if exact is not None and not phrase.calls and entry.text:
-        parts = pieces(entry.text)
-        phrase = Phrase([Call(parts[-2] if len(parts) > 1 else entry.text)] if len(parts) > 1 or entry.setting.trusted else [])
-    calls = [_completed(call, entry, exact is None) for call in phrase.calls]
+    phrase = Phrase(list(entry.calls)) if entry.calls else read_phrase(entry.text, entry.setting)
+    exact = exact_in(entry.expected, is_its_place=False) if entry.expected else None
+    if exact is not None and not phrase.calls:
+        phrase = Phrase([Call(without_prompt(code)) for code in pieces(entry.text)[1::2][-1:]])
+    calls = [_completed(call, entry, "" if exact else entry.expected) for call in phrase.calls]
     if exact is not None and calls:
         calls[-1] = replace(calls[-1], exact=exact)
     return Phrase(calls, phrase.unread, phrase.mentioned)
 
 
-def _completed(call: Call, entry: Entry, is_english: bool) -> Call:
+def _completed(call: Call, entry: Entry, expected: str) -> Call:
     if entry.calls and call.expected:
-        call = replace(call, exact=exact_in(re.sub(r"(?i)^(?:expected:|→|->)", "", call.expected)))
-    if not entry.expected and not entry.setting.claim:
+        comment = re.sub(r"(?i)^(?:expected:|→|->)", "", call.expected)
+        call = replace(call, exact=exact_in(comment, is_its_place=False))
+    if not expected and not entry.setting.claim:
         return call
-    expected = "; ".join(filter(None, (call.expected.strip(" .:"), entry.expected if is_english else "")))
+    expected = "; ".join(filter(None, (call.expected.strip(" .:"), expected)))
     return replace(call, expected=expected, claim=call.claim or ("" if expected else entry.setting.claim))
 
 
 def _text(entry: Entry) -> str:
     text = entry.text or ", ".join(f"`{call.command}` {call.expected}".strip() for call in entry.calls)
     claim = entry.setting.claim or (entry.calls[0].claim if entry.calls else "")
-    return "".join((f"{claim}: " if claim and claim not in text else "", text, f" → {entry.expected}" if entry.expected else ""))
+    return "".join(
+        (
+            f"{claim}: " if claim and claim not in text else "",
+            text,
+            f" → {entry.expected}" if entry.expected else "",
+        )
+    )
 
 
 def _criterion(entry: Entry, kind: Kind, why: str) -> Criterion:
@@ -158,4 +176,11 @@ def _criterion(entry: Entry, kind: Kind, why: str) -> Criterion:
     return Criterion(entry.id if is_counted else None, entry.line, _text(entry), kind, why, box=entry.box)
 
 
-_READERS: tuple[Callable[[Entry], Criterion | None], ...] = (_template, _assertion, _commands, _scope, _remark, _prose)
+_READERS: tuple[Callable[[Entry], Criterion | None], ...] = (
+    _template,
+    _assertion,
+    _commands,
+    _scope,
+    _remark,
+    _prose,
+)

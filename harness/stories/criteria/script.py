@@ -19,7 +19,7 @@ _FUNCTIONS = {
     "enso_drain": f"local s=$?; head -c {DRAINED_BYTES} >/dev/null; return $s",
     "enso_cut": "local s=$?; return $((s == 141 ? 0 : s))",
     "enso_none": "local s=$?; return $((s == 1 ? 0 : s))",
-    "enso_need": 'local s=$?; case $s in 0|126|127) return $s;; esac; '
+    "enso_need": "local s=$?; case $s in 0|126|127) return $s;; esac; "
     'echo "enso: an earlier command failed with exit code $s" >&2; return 126',
     "enso_worst": 'local s w=0; for s in "${@}"; do w=$((s > w ? s : w)); done; return $w',
     "enso_not": "local s=$?; return $((s == 0 ? 1 : s == 126 || s == 127 || s > $1 ? s : 0))",
@@ -82,7 +82,9 @@ class _Edits:
     def applied(self) -> str:
         offsets = sorted({0, len(self._source), *self._before, *self._after})
         parts = (
-            self._before.get(start, "") + self._source[start:end].decode(errors="replace") + self._after.get(end, "")
+            self._before.get(start, "")
+            + self._source[start:end].decode(errors="replace")
+            + self._after.get(end, "")
             for start, end in pairwise(offsets)
         )
         return "".join(parts)
@@ -109,7 +111,7 @@ def _must_succeed(shape: Shape, statement: Statement, after: Statement | None, b
         return True
     if aim is Aim.AS_WRITTEN or statement.ending == "&" or (body.role != "top" and aim is not Aim.SUCCESS):
         return False
-    if after and (after.first.words in (("true",), ("exit", "0")) or _reads_status(shape, after)):
+    if after and _is_forgiven(shape, statement, after):
         return False
     if last.words[:1] in (("let",), ("wait",), ("kill",)) or shape.source[last.start :].startswith(b"(("):
         return False
@@ -121,9 +123,11 @@ def _must_succeed(shape: Shape, statement: Statement, after: Statement | None, b
     return not lists and not any(is_search(stage.words) for stage in searches)
 
 
-def _reads_status(shape: Shape, statement: Statement) -> bool:
-    text = shape.text(statement.first.start, statement.last.end)
-    return "$?" in text or "PIPESTATUS" in text
+def _is_forgiven(shape: Shape, statement: Statement, after: Statement) -> bool:
+    """Whether the next statement reads its status, or drops it on purpose as `; true` does."""
+    text = shape.text(after.first.start, after.last.end)
+    drops = statement.ending == ";" and text in ("true", ":", "exit 0") and after is shape.top.statements[-1]
+    return drops or "$?" in text or "PIPESTATUS" in text
 
 
 def _is_tested(pipeline: Pipeline, statement: Statement, body: Body) -> bool:
@@ -131,7 +135,9 @@ def _is_tested(pipeline: Pipeline, statement: Statement, body: Body) -> bool:
     if pipeline is statement.pipelines[-1] and body.role != "condition":
         return False
     return body.role == "condition" or any(
-        each.joint == "&&" and ends_the_script(each) for each in statement.pipelines[-2:] if each is not pipeline
+        each.joint == "&&" and ends_the_script(each)
+        for each in statement.pipelines[-2:]
+        if each is not pipeline
     )
 
 
@@ -141,7 +147,12 @@ def _rewrite(edits: _Edits, pipeline: Pipeline, is_tested: bool, body: Body, aim
     strict = inverts or (aim is Aim.NO_MATCH and pipeline is edits.shape.ending)
     if strict:
         calls = ['enso_worst "${PIPESTATUS[@]}"'] if len(stages) > 1 else []
-        answers_with_1 = is_search(stages[-1].words) or program_of(stages[-1].words) in ("diff", "cmp", "test", "[")
+        answers_with_1 = is_search(stages[-1].words) or program_of(stages[-1].words) in (
+            "diff",
+            "cmp",
+            "test",
+            "[",
+        )
         calls += [f"enso_not {1 if answers_with_1 else 255}"] if inverts else []
         if inverts and pipeline.bang is not None:
             edits.blank(pipeline.bang)
@@ -152,7 +163,9 @@ def _rewrite(edits: _Edits, pipeline: Pipeline, is_tested: bool, body: Body, aim
     for at, stage in enumerate(stages):
         searches, produces = is_search(stage.words), at < len(stages) - 1
         is_unwatched = is_tested or (searches and body.role == "substitution")
-        is_hushed = searches and (b"2>" in edits.shape.source[stage.start : stage.end] or has_flag(stage.words, "s"))
+        is_hushed = searches and (
+            b"2>" in edits.shape.source[stage.start : stage.end] or has_flag(stage.words, "s")
+        )
         wanted = {
             "enso_cut": at < last_to_leave,
             "enso_none": searches and produces and (at < last_to_count or is_counter(stage.words)),

@@ -13,10 +13,11 @@ Role = Literal["top", "group", "loop", "condition", "substitution"]
 _PLAIN_WORD = r"""(?:[\w./:=@%+,*~^-]++|'[^'\n]*+'|"(?:[^"$`\\\n]|\\.)*+")++"""
 _PLAIN = re.compile(rf"(?=[\w./-]++(?: |$))(?:{_PLAIN_WORD} *+)++")
 _QUOTED = r"""'([^']*)'|"((?:[^"\\]|\\.)*+)"|\\(.)"""
-_KEYWORDS = frozenset("if then elif else fi for while until do done case esac select function coproc".split())
+_KEYWORD = re.compile(r"(?:if|then|el(?:if|se)|fi|for|while|until|do|done|case|esac|select|function)(?: |$)")
 
 
-@dataclass
+# Nothing compares or prints these, and each method that is left out shortens every start.
+@dataclass(eq=False, repr=False)
 class Stage:
     """One command of a pipeline, with its redirections. A compound or an assignment has no words."""
 
@@ -28,7 +29,7 @@ class Stage:
     bodies: list["Body"] = field(default_factory=list)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Pipeline:
     joint: str
     """`&&` or `||`, or nothing for the first of a statement."""
@@ -37,7 +38,7 @@ class Pipeline:
     """Where the `!` before it is."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Statement:
     pipelines: list[Pipeline] = field(default_factory=list)
     ending: str = ""
@@ -52,7 +53,7 @@ class Statement:
         return self.pipelines[-1].stages[-1]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Body:
     role: Role
     statements: list[Statement] = field(default_factory=list)
@@ -72,7 +73,7 @@ class Body:
                 yield from body.with_inner()
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Shape:
     source: bytes
     top: Body
@@ -96,11 +97,11 @@ class Shape:
 
 @lru_cache(maxsize=256)
 def shape_of(command: str) -> Shape | None:
-    """None for what isn't shell, holds no command, or is too long or deep. The result is shared: don't edit it."""
+    """None for what isn't shell, or is too long or too deep. The result is shared: don't edit it."""
     if len(command) > MAX_LENGTH:
         return None
     source = command.encode(errors="replace")
-    if _PLAIN.fullmatch(command) and command.split()[0] not in _KEYWORDS:
+    if _PLAIN.fullmatch(command) and not _KEYWORD.match(command):
         words = tuple(map(unquoted, re.findall(_PLAIN_WORD, command)))
         return Shape(source, Body("top", [Statement([Pipeline("", [Stage(0, len(source), words)])])]))
     from harness.stories.criteria.syntax import parse  # slow to import, and most commands are plain words
@@ -109,7 +110,11 @@ def shape_of(command: str) -> Shape | None:
 
 
 def unquoted(word: str) -> str:
-    return re.sub(_QUOTED, _content, word, flags=re.DOTALL) if "'" in word or '"' in word or "\\" in word else word
+    return (
+        re.sub(_QUOTED, _content, word, flags=re.DOTALL)
+        if "'" in word or '"' in word or "\\" in word
+        else word
+    )
 
 
 def outside_quotes(command: str) -> str:

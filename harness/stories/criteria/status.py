@@ -3,7 +3,6 @@
 import re
 
 from harness.stories.criteria import programs
-from harness.stories.criteria.hazards import scripts_in
 from harness.stories.criteria.programs import Words, git_verb, has_flag, program_of
 from harness.stories.criteria.shape import Body, Pipeline, Shape, Stage, Statement, shape_of
 
@@ -22,8 +21,25 @@ def only_reports(words: Words) -> bool:
 
 
 def answers_in_output(shape: Shape) -> bool:
-    stages = [stage for stage in shape.ending.stages if program_of(stage.words) not in ("head", "tail", "sort", "cat")]
-    return bool(stages) and shape.ending.bang is None and only_reports(stages[-1].words)
+    return shape.ending.bang is None and only_reports(_deciding(shape.ending).words)
+
+
+def gives_verdict(shape: Shape) -> bool:
+    """Whether the command was made to answer yes or no with its exit code."""
+    pipelines = [each for each in shape.top.statements[-1].pipelines if each.stages[0].words[:1] != ("echo",)]
+    last = pipelines[-1] if pipelines else shape.ending
+    stage = _deciding(last)
+    return last.bang is not None or ends_the_script(last) or programs.is_checker(stage.words)
+
+
+def _deciding(pipeline: Pipeline) -> Stage:
+    """The last stage that does more than trim or copy the output."""
+    stages = [
+        each
+        for each in pipeline.stages
+        if program_of(each.words) not in ("head", "tail", "sort", "cat", "tee")
+    ]
+    return (stages or pipeline.stages)[-1]
 
 
 def cannot_fail(shape: Shape) -> bool:
@@ -31,7 +47,9 @@ def cannot_fail(shape: Shape) -> bool:
 
 
 def is_masked(shape: Shape, depth: int = 0) -> bool:
-    inner = (shape_of(script) for script in scripts_in(shape) if depth < 3 and "pipefail" not in script)
+    inner = (
+        shape_of(script) for script in programs.scripts_in(shape) if depth < 3 and "pipefail" not in script
+    )
     return any(map(_masks, (body for body in shape.bodies if body.role in ("top", "group", "loop")))) or any(
         each and (is_masked(each, depth + 1) or _loses_a_status(each)) for each in inner
     )
@@ -40,7 +58,9 @@ def is_masked(shape: Shape, depth: int = 0) -> bool:
 def verdict_line(shape: Shape) -> str | None:
     """The `OK` of `cmd && echo OK || echo FAIL`, where the exit code says nothing but the last line does."""
     pipelines = shape.top.statements[-1].pipelines[-2:]
-    said = [" ".join(each.stages[0].words[1:]) for each in pipelines if each.stages[-1].words[:1] == ("echo",)]
+    said = [
+        " ".join(each.stages[0].words[1:]) for each in pipelines if each.stages[-1].words[:1] == ("echo",)
+    ]
     if [each.joint for each in pipelines] != ["&&", "||"] or len(said) != 2 or "$" in said[0]:
         return None
     bad = [bool(re.search(r"(?i)fail|error|missing|not found|bad|broken|❌|✗", text)) for text in said]
@@ -61,7 +81,9 @@ def _masks(body: Body) -> bool:
     statements = body.statements
     if any(map(_swallows, statements)):
         return True
-    if body.role == "loop" and any(len(each.pipelines) > 1 and not ends_the_script(each.pipelines[-1]) for each in statements):
+    if body.role == "loop" and any(
+        len(each.pipelines) > 1 and not ends_the_script(each.pipelines[-1]) for each in statements
+    ):
         return True
     if _is_idle_branch(statements[-1].last):
         return True
@@ -113,7 +135,9 @@ def _pipeline_can_fail(pipeline: Pipeline) -> bool:
 
 def _stage_can_fail(stage: Stage) -> bool:
     if stage.words:
-        return not (stage.words[0] in programs.INERT or stage.words == ("exit", "0") or only_reports(stage.words))
+        return not (
+            stage.words[0] in programs.INERT or stage.words == ("exit", "0") or only_reports(stage.words)
+        )
     if not stage.bodies:
         return not stage.assigns
     return any(_can_fail(body) for body in stage.bodies if body.role != "condition")

@@ -6,18 +6,22 @@ Its trees group `a && b 2>&1 | c` wrongly, so they are flattened and grouped aga
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import pairwise
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
+from harness.stories.criteria.programs import names
 from harness.stories.criteria.shape import Body, Pipeline, Role, Shape, Stage, Statement, unquoted
 
 _MAX_DEPTH = 20
 _FLAT = frozenset({"list", "pipeline", "redirected_statement", "negated_command", "heredoc_redirect"})
-_REDIRECTS = frozenset({"file_redirect", "herestring_redirect", "file_descriptor", "<<", "<<-", "heredoc_start"})
-_BLOCKS = frozenset(
+_REDIRECTS = frozenset(
+    {"file_redirect", "herestring_redirect", "file_descriptor", "<<", "<<-", "heredoc_start"}
+)
+_BLOCKS = names(
     """command_substitution process_substitution subshell compound_statement do_group if_statement
-    elif_clause else_clause while_statement case_item""".split()
+    elif_clause else_clause while_statement case_item"""
 )
 _ROLE_AFTER: dict[str, Role] = {
     **dict.fromkeys(("$(", "`", "<(", ">("), "substitution"),
@@ -63,8 +67,9 @@ def _joined_lines(root: Node, source: bytes) -> Iterator[int]:
         children = node.children
         waiting += children
         if node.type in ("command", "file_redirect"):
-            for left, right in zip(children, children[1:], strict=False):
-                if left.type != "comment" and re.search(rb"(?<!\\)\n|#", source[left.end_byte : right.start_byte + 1]):
+            words = [child for child in children if child.type != "comment"]
+            for left, right in pairwise(words):
+                if re.search(rb"(?<!\\)\n|\s#", source[left.end_byte : right.start_byte + 1]):
                     yield left.end_byte
 
 
@@ -137,7 +142,9 @@ def _redirect(stage: Stage, node: Node, depth: int) -> None:
 
 
 def _written(node: Node) -> tuple[str, ...]:
-    if node.type == "file_redirect" and any(part.type in (">", ">>", "&>", "&>>", ">|") for part in node.children):
+    if node.type == "file_redirect" and any(
+        part.type in (">", ">>", "&>", "&>>", ">|") for part in node.children
+    ):
         return tuple(map(_word, node.children_by_field_name("destination")[:1]))
     return ()
 

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from harness.stories.criteria.entry import Entry, Setting
 from harness.stories.criteria.shape import outside_quotes
-from harness.stories.inline import code_spans, pieces, plain
+from harness.stories.inline import outside_code, pieces, plain
 from harness.stories.outline import Block
 
 _COMMAND = r"command|\brun\b|\bhow\b|method|verif|\bcmd\b"
@@ -16,8 +17,8 @@ _IGNORED = r"^(?:#|id|no\.?|status|done|purpose|why|notes?|owner|when|applies.*|
 
 def entries_in_table(table: Block, lines: Sequence[str], setting: Setting) -> Iterator[Entry]:
     """In a plan, a table of results is a record of what once happened, and gives none."""
-    header, *rows = [(row.line, _cells(lines[row.span.start])) for row in table.children]
-    titles = [plain(cell).lower() for cell in header[1]]
+    rows = ((row.line, _cells(lines[row.span.start])) for row in table.children)
+    titles = [plain(cell[:100]).lower() for cell in next(rows)[1][:50]]
     if setting.cautious and any(re.search(_EVIDENCE, title) for title in titles):
         return
     for line, cells in rows:
@@ -26,13 +27,23 @@ def entries_in_table(table: Block, lines: Sequence[str], setting: Setting) -> It
 
 
 def _entry(line: int, cells: list[tuple[str, str]], setting: Setting) -> Entry:
-    id = next((found[0] for _, cell in cells[:2] if (found := re.fullmatch(r"V\d{1,6}", cell.strip("*_` ")))), None)
+    id = next(
+        (found[0] for _, cell in cells[:2] if (found := re.fullmatch(r"V\d{1,6}", cell.strip("*_` ")))), None
+    )
     cells = [(title, cell) for title, cell in cells if cell.strip("-–— ") and cell.strip("*_` ") != id]
-    expected = [cell for title, cell in cells if re.search(_EXPECTED, title) and not re.search("command", title)]
+    expected = [
+        cell for title, cell in cells if re.search(_EXPECTED, title) and not re.search("command", title)
+    ]
     others = [(title, cell) for title, cell in cells if cell not in expected]
-    named = [cell for title, cell in others if re.search("command|cmd", title) or (re.search(_COMMAND, title) and "`" in cell)]
+    named = [
+        cell
+        for title, cell in others
+        if re.search("command|cmd", title) or (re.search(_COMMAND, title) and "`" in cell)
+    ]
     command = next(iter(named or [cell for _, cell in others if cell.startswith("`")]), None)
-    claim = ": ".join(cell for title, cell in others if cell is not command and not re.search(_IGNORED, title))
+    claim = ": ".join(
+        cell for title, cell in others if cell is not command and not re.search(_IGNORED, title)
+    )
     if command is None:
         return Entry(line, " — ".join(cell for _, cell in cells), setting, id=id)
     inner = Setting(claim, setting.manual, setting.cautious, trusted=bool(named))
@@ -42,16 +53,13 @@ def _entry(line: int, cells: list[tuple[str, str]], setting: Setting) -> Entry:
 def _cells(line: str) -> list[str]:
     """Markdown would split a cell at a bare `|` in a command, and so cut the command short."""
     row = line.strip().lstrip("> ")
-    blanked = list(row)
-    for start, end, _ in code_spans(row):
-        blanked[start:end] = "_" * (end - start)
-    bars = [-1, *(found.start() for found in re.finditer(r"(?<!\\)\|", "".join(blanked))), len(row)]
-    cells = [_unescaped(row[left + 1 : right].strip()) for left, right in zip(bars, bars[1:], strict=False)]
+    bars = [-1, *(found.start() for found in re.finditer(r"(?<!\\)\|", outside_code(row))), len(row)]
+    cells = [_unescaped(row[left + 1 : right].strip()) for left, right in pairwise(bars)]
     return cells[row.startswith("|") : len(cells) - (not cells[-1])]
 
 
 def _unescaped(cell: str) -> str:
-    """A table's `\\|` is a `|`, except in a quoted pattern of plain grep, where it means "or" as it stands."""
+    """A table's `\\|` is a `|`, except in plain grep's quoted pattern, where it means "or" as it stands."""
     code = next(iter(pieces(cell)[1::2]), "")
     if "\\|" not in code or not re.search(r"(?<![ef])grep (?!(?:-\w+ )*-\w*[EPF])", code):
         return cell.replace("\\|", "|")

@@ -1,0 +1,26 @@
+"""Read stories in-process, and sum up how they were read."""
+
+from harness.stories.document import Document
+from harness.stories.reader import read_story
+from tests.support import story_text
+
+
+def read(text, name="story.md"):
+    return read_story(Document(text if isinstance(text, bytes) else text.encode(), name))
+
+
+def under_verification(markdown):
+    return read(story_text() + markdown)
+
+
+def reading_of(criterion):
+    """A command's expectation, or else its kind."""
+    return str(criterion.expect or criterion.kind)
+
+
+def readings(story):
+    return [reading_of(criterion) for criterion in story.criteria]
+
+
+def commands(story):
+    return [command for criterion in story.criteria for command in criterion.commands]
