@@ -27,9 +27,9 @@ def encoding_of(data: bytes) -> tuple[bytes, str]:
             return mark, codec
     # Without a mark, UTF-16 shows in the NUL beside each ASCII character.
     start = data[:400]
-    even, odd = start[0::2].count(0), start[1::2].count(0)
-    if max(even, odd) > len(start) // 4 and min(even, odd) <= len(start) // 40:
-        return b"", "utf-16-be" if even > odd else "utf-16-le"
+    for pair, codec in ((rb"[\t-\r -~]\0", "utf-16-le"), (rb"\0[\t-\r -~]", "utf-16-be")):
+        if sum(found.start() % 2 == 0 for found in re.finditer(pair, start)) > len(start) // 4:
+            return b"", codec
     return b"", "utf-8"
 
 

@@ -4,12 +4,33 @@ import json
 import os
 import shlex
 import subprocess
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 REPOSITORY = Path(__file__).parent.parent
 STORY = "docs/stories/STORY-001.md"
+
+_KILLER = """
+import os, re, sys
+pattern, left = sys.argv.pop(1), int(sys.argv.pop(1))
+def hook(event, args):
+    global left
+    if left == 0:
+        left = -1
+        os.kill(os.getpid(), int(os.environ.get("SIGNAL", 9)))
+    left -= event == "os.rename" and bool(re.search(pattern, str(args[1])))
+sys.addaudithook(hook)
+from harness.cli.main import main
+main()
+"""
+
+
+def enso_killed(root, pattern, writes, *args):
+    """The exit code of the real command, killed once it has replaced so many files that match `pattern`."""
+    command = [sys.executable, "-P", "-c", _KILLER, pattern, str(writes), *map(str, args)]
+    return subprocess.run(command, cwd=root, capture_output=True, timeout=300).returncode
 
 
 def story_text(*checks, write=("src/",), exclude=(), extra=""):
@@ -32,8 +53,12 @@ def wait_until(condition, seconds=60):
 
 
 def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
-    return bool(state.strip()) and not state.strip().startswith("Z")
+    """A process that has ended, and that nobody has waited for, isn't."""
+    try:
+        os.kill(int(pid), 0)
+        return not Path("/proc").is_dir() or ") Z " not in Path(f"/proc/{int(pid)}/stat").read_text()
+    except OSError:
+        return False
 
 
 @dataclass

@@ -8,9 +8,15 @@ from harness.errors import Problem
 from harness.stories.model import Dialect, Scope, Story
 from harness.workspace.repository import Repository
 
+_HOW_TO_GIVE_WRITE = {
+    Dialect.CLASSIC: "list its files under `**Write:**`",
+    Dialect.V1: "list its files under `scope.write`",
+    Dialect.PLAN: "pass `--write GLOB`",
+}
+
 
 def gaps_for_verify(story: Story) -> list[Problem]:
-    if story.checks:
+    if story.checks or (story.dialect is Dialect.V1 and story.problems):
         return list(story.problems)
     heading = next((each for each in story.document.sections if each.key.startswith("verification")), None)
     message = "there is no criterion; under `### Verification`, add a line such as: - [ ] `make test` passes"
@@ -22,7 +28,7 @@ def gaps_for_run(story: Story, scope: Scope, path: Path, home: Path) -> list[Pro
     """`scope` is the story's, or the one that `--write` gave it."""
     gaps = gaps_for_verify(story)
     if not any(not each.startswith(("~", "/")) for each in scope.write):
-        how = "pass `--write GLOB`" if story.dialect is Dialect.PLAN else "list its files under `**Write:**`"
+        how = _HOW_TO_GIVE_WRITE[story.dialect]
         gaps.append(Problem(f"no Write path lies in the project; {how}", story.name, scope.line or 1))
     if path.parent.name == "completed":
         message = (

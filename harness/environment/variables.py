@@ -30,9 +30,9 @@ def user_shell(root: Path, env: Mapping[str, str] | None = None) -> Shell:
     return Shell(root, own, Mask.of(own))
 
 
-def with_own_venv(shell: Shell) -> Shell:
-    """With no environment active, the root's `.venv` goes first on PATH."""
-    venv = shell.root / ".venv"
+def with_venv(shell: Shell, folder: Path) -> Shell:
+    """With no environment active, the folder's `.venv` goes first on PATH."""
+    venv = folder / ".venv"
     in_conda = shell.env.get("CONDA_PREFIX") and shell.env.get("CONDA_DEFAULT_ENV") != "base"
     if shell.env.get("VIRTUAL_ENV") or in_conda or not (venv / "bin").is_dir():
         return shell

@@ -8,14 +8,14 @@ from harness.evaluation.project import Site
 from harness.loops.grill.loop import LintItems
 from harness.stories.document import Document
 from harness.stories.reader import read_story
-from harness.workflows.lint import _linted
+from harness.workflows.lint import linted_site
 
 
 def lint_draft(path: Path, root: Path, draft: str) -> LintItems:
     """Only what a draft can mend blocks: not the settings, nor a branch or worktree yet to be made."""
     try:
         story = read_story(Document(draft.encode(), path.name))
-        linted = _linted(Site(path, story, root, worktree_of(story, root) or root))
+        linted = linted_site(Site(path, story, root, worktree_of(story, root) or root))
     except InputError as error:
         return LintItems(tuple(map(str, error.problems)))
     elsewhere = place_gaps(story, root)

@@ -26,12 +26,12 @@ class Linted:
 def lint(paths: Iterable[Path], root: Path | None, write: Sequence[str]) -> Iterator[Linted]:
     for path in expand(paths):
         try:
-            yield _linted(open_site(path, root, write))
+            yield linted_site(open_site(path, root, write))
         except InputError as error:
             yield Linted(str(path), error.problems)
 
 
-def _linted(site: Site) -> Linted:
+def linted_site(site: Site) -> Linted:
     errors, notes = [*site.gaps_for_run(), *_unreadable(site)], [prose_note(site.story)]
     if site.story.dialect is Dialect.V1:
         from harness.evaluation.relations import parent_problems  # classic stories don't need YAML

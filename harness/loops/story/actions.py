@@ -10,6 +10,7 @@ from harness.agents.agent import Agent
 from harness.agents.budget import BudgetSpent
 from harness.errors import CouldNotRun, InputError
 from harness.evaluation.assignment import Assignment, Past
+from harness.evaluation.bystanders import remember_dirt
 from harness.evaluation.evaluation import Evaluation
 from harness.evaluation.session import evaluate
 from harness.evaluation.verdict import subject_of
@@ -25,6 +26,7 @@ from harness.stories.model import Dialect
 from harness.stories.records import read_record
 from harness.stories.rulings import fingerprint
 from harness.text import count, excerpt, printable
+from harness.workspace.snapshots import Snapshot
 
 Acted = tuple[Step, LoopState]
 
@@ -73,6 +75,8 @@ def _baseline(run: Run, state: LoopState) -> Acted:
         state = replace(state, notes=(*state.notes, weak))
     after = evaluation.scoping.after or state.seen
     ledger = state.ledger.after_baseline(run.workspace.compare(state.seen, after))
+    if state.record.base:
+        remember_dirt(run.site, state.record.id, run.workspace.compare(Snapshot(state.record.base), after))
     state = replace(state, start=after, ledger=ledger, past=_past(Past(baseline), evaluation))
     return Step.DONE, custody.accounted(run, state, after)
 
@@ -126,7 +130,7 @@ def _generate(run: Run, state: LoopState) -> Acted:
 
 def _evaluate(run: Run, state: LoopState) -> Acted:
     try:
-        state, evaluation = _evaluated(run, state, run.logs(state), run.reviewer)
+        state, evaluation = _evaluated(run, state, new_folder(run.logs(state), "checks"), run.reviewer)
     except BudgetSpent as spent:
         return Step.OUT_OF_BUDGET, verdicts.out_of_budget(
             run, run.journal.latest(LoopState) or state, str(spent)

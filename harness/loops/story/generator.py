@@ -84,8 +84,5 @@ def _how(criterion: Criterion) -> str:
     if criterion.kind is not Kind.COMMAND:
         who = "a reviewer or a person judges" if criterion.needs_judging else "the program tests"
         return f"{who}: {one_line(criterion.text, 300)}"
-    steps = (
-        f"`{one_line(s.command, 500)}` must give {s.condition or 'what the story says'}"
-        for s in criterion.steps
-    )
-    return "; ".join(steps)
+    commands = " and ".join(f"`{one_line(command, 500)}`" for command in criterion.commands)
+    return f"{commands} will be run: {criterion.why}"

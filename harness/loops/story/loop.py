@@ -112,7 +112,7 @@ def _require_usable(site: Site, is_new: bool) -> None:
     if site.story.dialect is Dialect.V1:
         from harness.loops.story.v1 import require_runnable
 
-        require_runnable(site.story, site.typed)
+        require_runnable(site)
 
 
 def _caught_up(run: Run, state: LoopState | None) -> LoopState | None:

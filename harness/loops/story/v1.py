@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 from harness.errors import InputError, Problem
+from harness.evaluation.project import Site
+from harness.evaluation.relations import parent_problems
 from harness.journal import now
 from harness.loops.story.state import Entry
 from harness.machine.lifecycle import RUNNABLE, State
@@ -13,7 +15,7 @@ from harness.stories.model import Story
 from harness.stories.records import LoopRecord
 from harness.stories.rulings import Ruling, with_judgements
 from harness.stories.v1.entries import add_decision, add_evaluation, add_iteration
-from harness.stories.v1.header import Header, read_header
+from harness.stories.v1.header import read_header
 from harness.stories.v1.lock import seal
 from harness.stories.v1.sections import require_section
 from harness.stories.v1.transitions import open_moves, transition
@@ -51,16 +53,17 @@ class V1Book:
         return document
 
 
-def require_runnable(story: Story, typed: str) -> Header:
+def require_runnable(site: Site) -> None:
     """`evaluation_review` is let through so that running again gives the verdict again."""
-    header = read_header(story.document)
+    story, header = site.story, read_header(site.story.document)
     if header.state not in (*RUNNABLE, State.EVALUATION_REVIEW):
-        moves = " or ".join(f"`{command}`" for command in decisions_open(story.document, typed))
+        moves = " or ".join(f"`{command}`" for command in decisions_open(story.document, site.typed))
         message = f"`run` starts from {', '.join(RUNNABLE)}, and the story is `{header.state}`"
         raise InputError(
             Problem(message + (moves and f"; use {moves}"), story.name, header.root["state"].line)
         )
-    return header
+    if problems := list(parent_problems(site)):
+        raise InputError(*problems)
 
 
 def decisions_open(document: Document, typed: str) -> list[str]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from harness.evaluation.checking import FLAKY
 from harness.evaluation.evaluation import Evaluation
 from harness.evaluation.verdict import question_about, subject_of
+from harness.files import relative_name
 from harness.loops.story.custody import TAMPERED
 from harness.loops.story.generator import DISPUTED, FLAGGED, summary_of
 from harness.loops.story.state import Entry, LoopState, Run, Turn, taken_usage
@@ -59,7 +60,6 @@ def after_iteration(run: Run, state: LoopState, evaluation: Evaluation) -> LoopS
         changes=(*state.changes, (result.iteration, turn.files)),
         turn=Turn(),
         previous=result.findings,
-        may_go_on=False,
     )
     return concluded(run, state, evaluation, Entry(turn, result, subject=subject), status, reason)
 
@@ -81,7 +81,7 @@ def concluded(
     )
     deferred = [each for each in of_tier(Tier.SUBJECTIVE, findings) if is_sticky(each) and goes_on]
     entry = entry if goes_on else replace(entry, judged=evaluation.judged())
-    state = replace(state, record=record, entry=entry, pending=tuple(deferred), notes=())
+    state = replace(state, record=record, entry=entry, pending=tuple(deferred), notes=(), may_go_on=False)
     return replace(state, result=shown(run, state, evaluation.result, entry.subject))
 
 
@@ -104,6 +104,7 @@ def shown(run: Run, state: LoopState, result: Result, subject: Finding | None = 
         status=status,
         reason=record.reason,
         iteration=record.iteration,
+        prefix=relative_name(run.site.root, run.site.top),
         question=question,
         next_commands=tuple(map(run.bench.agents.mask, commands)),
         history=state.history,

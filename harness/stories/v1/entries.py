@@ -137,7 +137,7 @@ def _runs(document: Document, section: Section, result: Result, number: int) -> 
             "Command": "; ".join(check.commands) or check.text,
             "Result": check.result,
             "Exit Code": "" if check.exit_code is None else check.exit_code,
-            "Output Ref": f"Evaluation {number}{f', {check.log}' if check.log else ''}",
+            "Output Ref": f"Evaluation {number}",
         }
         for check in result.checks
     ]

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import shlex
-import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,19 +21,6 @@ MAXIMA = {
     "risks": 10,
     "clarity": 10,
 }
-_KILLER = """
-import os, re, sys
-pattern, left = sys.argv.pop(1), int(sys.argv.pop(1))
-def hook(event, args):
-    global left
-    if left == 0:
-        left = -1
-        os.kill(os.getpid(), int(os.environ.get("SIGNAL", 9)))
-    left -= event == "os.rename" and bool(re.search(pattern, str(args[1])))
-sys.addaudithook(hook)
-from harness.cli.main import main
-main()
-"""
 
 
 def sha256(data):
@@ -43,12 +29,6 @@ def sha256(data):
 
 def files_in(folder):
     return {str(path): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-def enso_killed(root, pattern, writes, *args):
-    """The exit code of the real command, killed once it has replaced so many files that match `pattern`."""
-    command = [sys.executable, "-P", "-c", _KILLER, pattern, str(writes), *map(str, args)]
-    return subprocess.run(command, cwd=root, capture_output=True, timeout=300).returncode
 
 
 def issue(question="Who is it for?", **fields):

@@ -10,8 +10,8 @@ import pytest
 
 from harness.loops.grill.folder import RunFolder
 from harness.workflows import grill_state
-from tests.loops.grill.support import ScriptedRoles, accept, enso_killed, issue, verdict
-from tests.support import REPOSITORY
+from tests.loops.grill.support import ScriptedRoles, accept, issue, verdict
+from tests.support import REPOSITORY, enso_killed
 
 ROLES = shlex.join([sys.executable, "-IS", "roles.py"])
 RUN = ("grill", "run", "plan.md", "--agent", ROLES, "--source", "evidence", "--mode", "autonomous")

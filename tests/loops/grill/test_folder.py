@@ -14,7 +14,8 @@ from harness.errors import InputError
 from harness.loops.grill.plans import read_plan
 from harness.loops.grill.rubric import load_rubric
 from harness.workflows import grill_state
-from tests.loops.grill.support import MAXIMA, PLAN, ByHand, accept, enso_killed, files_in, sha256, verdict
+from tests.loops.grill.support import MAXIMA, PLAN, ByHand, accept, files_in, sha256, verdict
+from tests.support import enso_killed
 
 NEW = "# Plan\n\nSend two emails to the café.\n"
 SAVES = {

@@ -1,0 +1,97 @@
+"""`done`: verify a story, and mark it complete only if it is accepted."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from harness.errors import InputError, Problem
+from harness.evaluation.evaluation import Evaluation
+from harness.evaluation.project import COMPLETED, Site, open_site
+from harness.evaluation.verifier import Options, Verifier
+from harness.files import relative_name, require_writable
+from harness.journal import now
+from harness.loops.story.books import fitting
+from harness.results import Result
+from harness.stories.loop_sections import with_ticks
+from harness.stories.model import Dialect
+from harness.stories.records import read_record
+from harness.stories.rulings import with_judgements
+from harness.workflows.backlog.worktrees import located
+from harness.workflows.person import require_person
+from harness.workflows.verify import remember
+
+
+class _AfterItsLoop(Verifier):
+    """The loop has held the work to scope. What else differs from the base is other people's."""
+
+    def begin(self, site: Site) -> Evaluation:
+        return Evaluation(replace(super().begin(site).given, unclaimed_is_note=True))
+
+
+def done(path: Path, root: Path | None, write: Sequence[str], options: Options) -> Result:
+    require_person("done")
+    site = located(open_site(path, root, write))
+    with site.lock():
+        site = site.reread()
+        _require_completable(site)
+        record = read_record(site.story.document)
+        ends: list[tuple[Result, Evaluation | None]] = []
+        with (_AfterItsLoop if record and record.status == "ACCEPTED" else Verifier)(
+            [site], options
+        ) as verifier:
+            verifier.run(lambda _, result, evaluation: ends.append((result, evaluation)))
+            result, evaluation = ends[0]
+            if not (evaluation and result.accepted):
+                remember(site, result)
+                return result
+            return replace(result, notes=(*result.notes, _complete(site, result, evaluation)))
+
+
+def _require_completable(site: Site) -> None:
+    require_writable(site.path, site.story.name)
+    if site.story.dialect is Dialect.V1:
+        from harness.stories.v1.header import read_header
+        from harness.stories.v1.transitions import require_move
+
+        require_move(site.story.document, read_header(site.story.document), "mark_done")
+    elif site.path.parent.name == "completed":
+        raise InputError(
+            Problem("the story is complete already; `enso verify` checks it again", site.story.name)
+        )
+    elif os.path.lexists(_destination(site)):
+        message = f"{COMPLETED}/{site.path.name} exists, and would be overwritten; rename one of the two"
+        raise InputError(Problem(message, site.story.name))
+
+
+def _complete(site: Site, result: Result, evaluation: Evaluation) -> str:
+    """Say what was done."""
+    if site.reread().story.document.data != site.story.document.data:
+        raise InputError(
+            Problem("the story changed while it was checked; run `enso done` again", site.story.name)
+        )
+    if site.story.dialect is Dialect.V1:
+        from harness.stories.v1.entries import add_decision
+        from harness.stories.v1.transitions import transition
+
+        document = add_decision(site.story.document, "mark_done", "Verified by enso done.", time=now())
+        site.save(
+            fitting(with_judgements(transition(document, "mark_done", time=now()), evaluation.judged()))
+        )
+        return "the story is now done"
+    site.save(fitting(with_judgements(with_ticks(site.story, result), evaluation.judged())))
+    destination = _destination(site)
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    if site.path.is_symlink():
+        destination.symlink_to(relative_name(site.path.resolve(), destination.parent))
+        site.path.unlink()
+    else:
+        shutil.move(site.path, destination)
+    return f"the story has moved to {relative_name(destination, Path.cwd())}"
+
+
+def _destination(site: Site) -> Path:
+    """Beside its own `docs/stories/`, which in a monorepo may not be the root's."""
+    is_in_stories = site.path.parent.parts[-2:] == ("docs", "stories")
+    return (site.path.parents[2] if is_in_stories else site.home) / COMPLETED / site.path.name

@@ -1,0 +1,155 @@
+"""Whatever happens to the tool, it loses nothing, leaves nothing running, and goes on when it is run again."""
+
+import os
+import re
+import resource
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.support import STORY, Project, enso_killed, is_running, wait_until
+from tests.support_v1 import v1_text
+
+HOLDS = "`grep -q done src/a.txt` passes"
+FIX = "echo done > src/a.txt"
+FILES = {"src/a.txt": "todo\n"}
+TWO_TURNS = "echo half > src/a.txt; [ $ENSO_ITERATION = 1 ] || echo Ada is done | tee src/{a,greet}.txt"
+
+
+def started(project, generator, **options):
+    argv = ["enso", "run", STORY, "--generator", generator.command]
+    return subprocess.Popen(
+        argv, cwd=project.root, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, **options
+    )
+
+
+def hanging(tmp_path):
+    """A script that leaves a child and a daemon, and a way to wait for it and get all three process ids."""
+    pids = tmp_path / "pids"
+    script = f"sleep 300 & a=$!; setsid sleep 300 & echo $$ $a $! > {pids}.new; mv {pids}.new {pids}; wait"
+
+    def reached():
+        wait_until(pids.exists)
+        return pids.read_text().split()
+
+    return script, reached
+
+
+def record(project):
+    return re.findall(
+        r"^#+ .*|^\*\*Status.*|^state:.*|^\| \d \|.*?\| (?:ACC|REJ)\w+", project.read(), re.MULTILINE
+    )
+
+
+@pytest.mark.parametrize("dialect", ["classic", "v1"])
+def test_a_kill_after_any_step_changes_nothing_in_the_end(project, tmp_path, dialect):
+    project.story(HOLDS, files=FILES) if dialect == "classic" else project.commit({STORY: v1_text(), **FILES})
+    run = ("run", STORY, "--generator", TWO_TURNS, "--auto-revise")
+    calm = Project(shutil.copytree(project.root, tmp_path / "calm"))
+    assert calm.enso(*run).code == 0
+    for step in range(1, 100):
+        copy = Project(shutil.copytree(project.root, tmp_path / f"killed-{step}"))
+        if enso_killed(copy.root, r"/state\.json|/STORY-001\.md", step, *run) == 0:
+            break
+        assert copy.enso(*run).code == 0, step
+        assert record(copy) == record(calm), step
+        assert copy.git("status", "--porcelain") == calm.git("status", "--porcelain"), step
+    assert step > 12
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_a_signal_in_a_turn_ends_every_process_and_forgets_no_write(project, tmp_path, number):
+    script, reached = hanging(tmp_path)
+    project.story(HOLDS, files=FILES)
+    generator = project.agent(f"touch stray; rm {STORY}; {script}", FIX)
+    with started(project, generator) as tool:
+        pids = reached()
+        tool.send_signal(number)
+        assert tool.wait(60) == (-9 if number == signal.SIGKILL else 130)
+    wait_until(lambda: not any(map(is_running, pids)))
+    call = project.run(generator)
+    assert sorted(call.findings) == [("SUBJECTIVE", "contract"), ("SUBJECTIVE", "scope")]
+    assert (call.json["iteration"], call.checks) == (1, {"V1": "PASS"})
+
+
+@pytest.mark.parametrize(("number", "jobs"), [(signal.SIGINT, 1), (signal.SIGINT, 2), (signal.SIGKILL, 1)])
+def test_a_signal_in_a_check_ends_every_process_and_costs_no_second_turn(project, tmp_path, number, jobs):
+    script, reached = hanging(tmp_path)
+    check = f"grep -q done src/a.txt || exit 1; [ -e {tmp_path}/pids ] && exit; {script}"
+    project.story("`bash check.sh` passes", files={"check.sh": check, "enso.toml": f"jobs = {jobs}", **FILES})
+    generator = project.agent(FIX)
+    with started(project, generator) as tool:
+        pids = reached()
+        tool.send_signal(number)
+        assert tool.wait(60) == (-9 if number == signal.SIGKILL else 130)
+    wait_until(lambda: not any(map(is_running, pids)))
+    assert (project.run(generator).code, len(generator.prompts)) == (0, 1)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_parallel_backlog_dies_with_its_parent(project, tmp_path, number):
+    script, reached = hanging(tmp_path)
+    project.story(HOLDS, files=FILES)
+    argv = ["run", STORY, "--worktrees", "--parallel", "2", "--generator", project.agent(script, FIX).command]
+    with subprocess.Popen(
+        ["enso", *argv], cwd=project.root, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    ) as tool:
+        pids = reached()
+        tool.send_signal(number)
+        tool.communicate(timeout=60)
+    wait_until(lambda: not any(map(is_running, pids)))
+    assert project.enso(*argv).code == 0
+
+
+def test_a_second_run_in_the_same_tree_names_the_holder(project, tmp_path):
+    script, reached = hanging(tmp_path)
+    project.story(HOLDS, files=FILES)
+    project.commit({"other.md": project.read()})
+    with started(project, project.agent(script)) as tool:
+        reached()
+        calls = [project.enso("run", story, "--generator", "true") for story in (STORY, "other.md")]
+        tool.kill()
+    assert [(call.code, f"process {tool.pid}" in call.stderr) for call in calls] == [(4, True)] * 2
+    assert project.run(project.agent(FIX)).code == 0
+
+
+@pytest.mark.parametrize("redirection", [">&-", "| true", "> /dev/full 2>&1"])
+def test_a_closed_or_full_stdout_does_not_stop_the_work(project, redirection):
+    project.story(HOLDS, files=FILES)
+    script = f"set -o pipefail; enso run {STORY} --generator 'seq 5000; {FIX}' {redirection}"
+    assert subprocess.run(["bash", "-c", script], cwd=project.root).returncode == 0
+    assert "**Status:** ACCEPTED" in project.read()
+
+
+@pytest.mark.parametrize("room", [10, 1500, 4000])
+def test_a_full_disk_leaves_a_whole_story_that_resumes(project, room):
+    def limited():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    project.story(HOLDS, files=FILES)
+    original, generator = project.read(), project.agent(f"seq 2000; {FIX}")
+    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}  # Python would cache cut-off bytecode.
+    with started(project, generator, preexec_fn=limited, env=environment) as tool:
+        assert (b"Traceback" in tool.communicate()[1], tool.returncode) == (False, 4)
+    assert project.read().startswith(original)
+    assert project.run(generator).json["iteration"] == 1
+
+
+def test_old_logs_and_unused_state_are_pruned(project):
+    project.story(HOLDS, files=FILES)
+    project.verify()
+    home = Path(os.environ["ENSO_STATE_DIR"])
+    logs = next(home.glob("project-*"))
+    for number in range(15):
+        (logs / f"verify-2000{number:02}").mkdir()
+    for name in ("old-0123456789ab", "not-ours"):
+        (home / name).mkdir()
+        os.utime(home / name, (0, time.time() - 31 * 86400))
+    project.verify()
+    project.run(project.agent(FIX))
+    assert len(list(logs.glob("verify-*"))) == 10
+    assert [(home / name).exists() for name in ("old-0123456789ab", "not-ours")] == [False, True]

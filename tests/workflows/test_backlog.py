@@ -1,0 +1,142 @@
+"""Several stories in one call."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import story_text
+
+WORK = 'n=${ENSO_STORY%.md}; n=${n##*0}; mkdir -p src; ls src > src/$n.seen; echo $n >> "$ORDER"; '
+DOES = WORK + "touch src/$n"
+
+
+@pytest.fixture(autouse=True)
+def order(tmp_path, monkeypatch):
+    monkeypatch.setenv("ORDER", str(tmp_path / "order"))
+    return lambda: (tmp_path / "order").read_text().split() if (tmp_path / "order").exists() else []
+
+
+def path(number):
+    return f"docs/stories/STORY-00{number}.md"
+
+
+def backlog(project, *needs, files=None):
+    """Story N asks for the file src/N, and depends on the story that `needs` names, if any."""
+    stories = {}
+    for number, need in enumerate(needs, 1):
+        text = story_text(f"`test -f src/{number}` passes").replace("STORY-001", f"STORY-00{number}")
+        stories[path(number)] = (
+            text.replace("## Goal", f"**Depends on:** STORY-00{need}\n\n## Goal") if need else text
+        )
+    project.commit({**stories, **(files or {})})
+
+
+def run(project, generator, *flags):
+    return project.enso(
+        "run", "docs/stories", "--json", "--generator", generator, "--max-iterations", "1", *flags
+    )
+
+
+def statuses(call):
+    return {each["story"][-4]: each["status"] for each in call.json["stories"]}
+
+
+def test_stories_run_in_dependency_order_and_again_only_if_they_must(project, order):
+    backlog(project, 3, None, 2)
+    assert [run(project, DOES).code for _ in range(2)] == [0, 0]
+    assert order() == ["2", "3", "1"]
+
+
+def test_a_cycle_is_refused(project, order):
+    backlog(project, 2, 1, None)
+    call = run(project, DOES)
+    assert (call.code, order(), "cycle" in call.stderr) == (2, [], True)
+
+
+def test_a_bad_story_is_named_before_any_starts(project, order):
+    backlog(project, None, files={path(2): story_text()})
+    assert (run(project, DOES).code, order()) == (2, [])
+    assert statuses(run(project, DOES, "--keep-going")) == {"1": "ACCEPTED", "2": "INVALID"}
+
+
+def test_the_first_story_that_is_not_accepted_stops_the_rest_unless_told_to_keep_going(project, order):
+    backlog(project, None, 1, None, None)
+    generator = WORK + "[ $n = 3 ] && exit 1; [ $n = 1 ] || touch src/$n"
+    assert statuses(run(project, generator)) == {"1": "EXHAUSTED"}
+    call = run(project, generator, "--keep-going")
+    assert (call.code, statuses(call)) == (4, {"1": "EXHAUSTED", "3": "ERROR", "4": "ACCEPTED"})
+    assert [each["story"] for each in call.json["unstarted"]] == [path(2)]
+    assert all(word in call.stderr for word in ("Open question", "not started", "how should the work go on?"))
+
+
+def test_hooks_get_each_new_result_once(project, tmp_path):
+    hooks = "".join(
+        f"on_{name} = '(cat; echo) >> {tmp_path}/{name}; exit 1'\n" for name in ("accept", "pause")
+    )
+    backlog(project, None, None, files={"enso.toml": hooks})
+    assert [run(project, WORK + "touch src/1").code for _ in range(2)] == [3, 3]
+    heard = {name: json.loads((tmp_path / name).read_text())["story"] for name in ("accept", "pause")}
+    assert heard == {"accept": path(1), "pause": path(2)}
+
+
+def test_a_spent_budget_pauses_and_resumes_with_no_ruling(project, order):
+    backlog(project, None, None)
+    call = run(project, DOES, "--budget-minutes", "0.0001", "--keep-going")
+    assert (call.code, [each["reason"] for each in call.json["stories"]], order()) == (3, ["BUDGET"], [])
+    assert "BUDGET" in project.read()
+    assert [each["iteration"] for each in run(project, DOES).json["stories"]] == [1, 1]
+
+
+def test_parallel_stories_share_one_budget(project, tmp_path, monkeypatch):
+    reply = json.dumps({"type": "result", "is_error": False, "result": "done", "total_cost_usd": 3})
+    (tmp_path / "claude").write_text(f"#!/bin/bash\n{DOES}\necho '{reply}'\n")
+    (tmp_path / "claude").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    backlog(project, None, 1)
+    call = run(project, "claude", "--worktrees", "--parallel", "2", "--budget-usd", "2")
+    assert [each["reason"] for each in call.json["stories"]] == [None, "BUDGET"]
+    assert "$3.00" in call.stderr
+
+
+def test_worktrees_run_side_by_side_from_their_dependencies_and_leave_the_checkout_alone(project, tmp_path):
+    backlog(project, None, None, 1)
+    project.write(path(2), project.read(path(2)).replace("It works", "Never committed"))
+    project.write("mine.txt", "")
+    before = project.git("status", "--porcelain"), project.git("rev-parse", "HEAD")
+    meet = f"; touch {tmp_path}/at$n; until [ -e {tmp_path}/at1 -a -e {tmp_path}/at2 ]; do sleep 0.05; done"
+    assert run(project, DOES + meet, "--worktrees", "--parallel", "2").code == 0
+    assert (project.git("status", "--porcelain"), project.git("rev-parse", "HEAD")) == before
+    assert project.git("show", "enso/STORY-003:src/3.seen").split() == ["1", "1.seen", "3.seen"]
+    assert "Never committed" in project.git("show", f"enso/STORY-002:{path(2)}")
+
+
+def test_a_story_in_its_worktree_is_reached_from_the_checkout(project, tmp_path):
+    backlog(project, None)
+    assert run(project, WORK + "echo DISPUTE: why", "--worktrees").code == 3
+    row = project.enso("status", "--json").json["stories"][0]
+    assert (row["state"], bool(row["waiting"])) == ("ESCALATED", True)
+    assert "src/1.seen" in project.enso("diff", path(1)).stdout
+    assert project.enso("report", path(1), "-o", tmp_path / "page.html").code == 0
+    assert project.enso("rule", path(1), "Because.").code == 0
+    assert (run(project, DOES, "--worktrees").code, project.git("status", "--porcelain")) == (0, "")
+    shutil.rmtree(row["worktree"])
+    assert run(project, "exit 1", "--worktrees").code == 0
+
+
+def test_somebody_elses_branch_is_never_used(project, order):
+    backlog(project, None)
+    project.git("branch", "enso/STORY-001")
+    assert (run(project, DOES, "--worktrees").code, order()) == (2, [])
+    assert project.git("rev-parse", "enso/STORY-001") == project.git("rev-parse", "HEAD")
+
+
+def test_a_worktrees_checks_test_its_own_code_despite_an_editable_install(project):
+    check = '`python -c "import app; print(app.X)"` → stdout == 2'
+    project.story(check, files={"src/app.py": "X = 1\n", ".gitignore": ".venv/\n"})
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", project.root / ".venv"], check=True)
+    (next(project.root.glob(".venv/lib/*/site-packages")) / "app.pth").write_text(f"{project.root}/src\n")
+    assert run(project, "echo 'X = 2' > src/app.py", "--worktrees").code == 0
+    assert project.read("src/app.py") == "X = 1\n"

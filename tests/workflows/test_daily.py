@@ -1,0 +1,60 @@
+"""`status` and `done`."""
+
+from tests.support import STORY, story_text
+from tests.support_v1 import v1_text
+
+HOLDS = "`grep -q done src/a.txt` passes"
+COMPLETED = "docs/reference/completed/STORY-001.md"
+
+
+def test_status_lists_every_story_and_what_waits_for_a_person(project):
+    others = {
+        "docs/stories/STORY-002.md": v1_text("plan_review", id="STORY-002"),
+        "docs/stories/STORY-003.md": b"\0\1",
+        "docs/stories/STORY-004.md": story_text(HOLDS),
+        "docs/stories/README.md": "Not a story.\n",
+        "docs/reference/completed/STORY-005.md": story_text(HOLDS),
+    }
+    project.story("It reads well", files=others)
+    project.run(project.agent("true"))
+    rows = [
+        (each["state"], bool(each["waiting"])) for each in project.enso("status", "--json").json["stories"]
+    ]
+    assert rows == [
+        ("ESCALATED", True),
+        ("plan_review", True),
+        ("INVALID", True),
+        ("open", False),
+        ("completed", False),
+    ]
+    assert f"enso rule {STORY} --pass V1" in project.enso("status").stdout
+
+
+def test_done_completes_only_what_is_accepted_and_only_for_a_person(project):
+    project.story(HOLDS, files={"src/a.txt": "todo\n"})
+    assert (project.enso("done", STORY).code, project.git("status", "--porcelain")) == (1, "")
+    project.write("src/a.txt", "done\n")
+    assert project.enso("done", STORY, env={"ENSO_ROLE": "generator"}).code == 2
+    assert project.enso("done", STORY).code == 0
+    assert (f"- [x] {HOLDS}" in project.read(COMPLETED), (project.root / STORY).exists()) == (True, False)
+
+
+def test_done_never_overwrites_a_completed_story(project):
+    project.story("`test -d .git` passes", files={COMPLETED: "An older story.\n"})
+    assert (project.enso("done", STORY).code, project.git("status", "--porcelain")) == (2, "")
+
+
+def test_what_was_dirty_before_a_run_does_not_count_against_it_afterwards(project):
+    project.story(HOLDS, files={"src/a.txt": "todo\n"})
+    project.write("notes.txt", "mine\n")
+    project.run(project.agent("echo done > src/a.txt"))
+    assert project.verify().code == 0
+    assert project.enso("done", STORY).code == 0
+
+
+def test_done_records_a_reviewers_pass_for_the_gate(project):
+    project.story("It reads well", files={"src/a.txt": "plain words\n"})
+    evidence = [{"file": "src/a.txt", "quote": "plain words"}]
+    reviewer = project.replying({"criteria": [{"id": "V1", "verdict": "pass", "evidence": evidence}]})
+    assert project.enso("done", STORY, "--reviewer", reviewer.command).code == 0
+    assert project.enso("verify", COMPLETED).code == 0
