@@ -3,18 +3,21 @@
 import os
 import re
 import shlex
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from harness.checks.assertions import complaint
 from harness.checks.expectations import InScope, holds
+from harness.checks.probing import Orders, Tested, run_probed, stands_for_success
+from harness.checks.suites import Before, State, Suite, in_state, tallies
+from harness.checks.symptoms import symptom_of
 from harness.config import Settings
 from harness.files import read_if_present
 from harness.results import CheckResult, Decider, Outcome
 from harness.shell import Ran, Shell
 from harness.stories.model import Criterion, Expect, Kind, Step
-from harness.text import excerpt
+from harness.text import digest, excerpt, one_line
 
 _EXCERPT = 3000
 _KEPT_FOR_JUDGING = 200_000
@@ -34,16 +37,18 @@ class CheckRun:
     """What its commands printed and how they ended, masked: more of it than the result has."""
     missing: tuple[str, ...] = ()
     """Programs that aren't on PATH, and without which it can't be decided."""
+    suites: tuple[Suite, ...] = ()
+    vouched: tuple[Suite, ...] = ()
+    """The suites that its passing says have passed."""
 
 
 def undecided(criterion: Criterion, reason: str = "") -> CheckResult:
-    conditions = dict.fromkeys(str(step.condition) for step in criterion.steps if step.condition)
     return CheckResult(
         criterion.id or "",
         criterion.line,
         criterion.text,
         commands=criterion.commands,
-        expectation="; ".join(conditions),
+        expectation=criterion.why if criterion.steps else "",
         reason=reason,
     )
 
@@ -56,6 +61,7 @@ class Runner:
     in_scope: InScope = lambda: None
     shared: dict[tuple[Path, str], tuple[Ran, Path]] | None = None
     """Commands that another story has run already, when that is wanted."""
+    orders: Orders = field(default_factory=Orders)
 
     def run(self, criterion: Criterion) -> CheckRun:
         if criterion.kind is Kind.ASSERTION:
@@ -64,20 +70,31 @@ class Runner:
         answers = []
         for step in criterion.steps:
             ran, log = self._execute(step, self.logs / f"{re.sub(r'[^0-9A-Za-z.-]', '_', run.result.id)}.log")
-            run = _with_output(run, ran, log)
+            run = _with_suites(_with_output(run, ran, log), step, ran)
             answers.append(None if step.condition is None else holds(step.condition, ran, self.in_scope))
             missing = _missing(ran, log)
             if missing and not (answers[-1] and _may_lack_a_program(criterion, step)):
                 reason = f"`{missing[0]}` is not on PATH"
                 return replace(run, result=replace(run.result, reason=reason), missing=missing)
             if ran.exit.timed_out or answers[-1] is False:
-                return replace(run, result=_decided(run.result, self._failure(step, ran)))
+                return replace(run, result=_decided(run.result, self._failure(criterion, step, ran)))
         if criterion.needs_judging:
             return run
         if None in answers:
             reason = "the tool can't decide it: the output is too large, or the scope can't be checked here"
             return replace(run, result=replace(run.result, reason=reason))
         return replace(run, result=_decided(run.result, None))
+
+    def symptom(self, run: CheckRun) -> str:
+        """How a check failed, in a form that is the same in any copy of the project."""
+        if run.result.result is not Outcome.FAIL:
+            return ""
+        failures = sorted(f"{c.test} {symptom_of(c.message)}" for c in in_state(State.FAILED, run.suites))
+        how = "\n".join(failures) or symptom_of(run.transcript.replace(str(self.shell.root), ""))
+        return digest(run.result.reason + how)
+
+    def as_before(self, run: CheckRun) -> Before:
+        return Before(run.result.result, self.symptom(run), tallies(run.suites))
 
     def timeout(self, step: Step) -> float:
         patterns = [pattern for pattern in self.settings.timeouts if fnmatchcase(step.command, pattern)]
@@ -92,17 +109,27 @@ class Runner:
         if self.shared is not None and key in self.shared:
             return self.shared[key]
         prelude = _ON_MISSING.format(file=shlex.quote(f"{log}.missing"))
-        ran = self.shell.run(prelude + step.script, log, self.timeout(step))
+        known = self.settings.known_failures if stands_for_success(step) else ()
+        ran = run_probed(
+            self.shell, step, prelude, log, self.timeout(step), replace(self.orders, known=known)
+        )
         if self.shell.cancel.is_set():
             raise KeyboardInterrupt
         if self.shared is not None:
             self.shared[key] = ran, log
         return ran, log
 
-    def _failure(self, step: Step, ran: Ran) -> str:
+    def _failure(self, criterion: Criterion, step: Step, ran: Ran) -> str:
         if ran.exit.timed_out:
             return f"it timed out after {self.timeout(step):g} s"
-        return f"expected {step.condition}, and the exit code was {ran.exit.code}"
+        return f"{criterion.why}, and {_how_it_ended(criterion, step, ran)}"
+
+
+def _how_it_ended(criterion: Criterion, step: Step, ran: Ran) -> str:
+    which = f"`{one_line(step.command, 80)}`" if len(criterion.steps) > 1 else "it"
+    return f"{which} exited with {ran.exit.code}" + (
+        "" if ran.exit.code or ran.shown else ", printing nothing"
+    )
 
 
 def _with_output(run: CheckRun, ran: Ran, log: Path) -> CheckRun:
@@ -114,7 +141,15 @@ def _with_output(run: CheckRun, ran: Ran, log: Path) -> CheckRun:
         seconds=run.result.seconds + ran.exit.seconds,
         output=excerpt(f"{run.result.output}\n{printed}".strip("\n"), _EXCERPT),
     )
-    return CheckRun(result, f"{run.transcript}\n{printed}\n[exit code {ran.exit.code}]".strip("\n"))
+    transcript = f"{run.transcript}\n{printed}\n[exit code {ran.exit.code}]".strip("\n")
+    return replace(run, result=result, transcript=transcript)
+
+
+def _with_suites(run: CheckRun, step: Step, ran: Ran) -> CheckRun:
+    if not isinstance(ran, Tested):
+        return run
+    vouched = ran.suites if ran.exit.code == 0 and stands_for_success(step) else ()
+    return replace(run, suites=(*run.suites, *ran.suites), vouched=(*run.vouched, *vouched))
 
 
 def _decided(result: CheckResult, failure: str | None) -> CheckResult:

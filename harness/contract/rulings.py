@@ -46,8 +46,11 @@ class Rulings:
 
     def passes(self, criterion: Criterion) -> list[Pass]:
         """Every pass that was recorded for it, people's first."""
-        recorded = [each for ruling in self._recorded for each in ruling.passes]
-        return [each for each in recorded if each.criterion == fingerprint(criterion)] if recorded else []
+        is_any = any(ruling.passes for ruling in self._recorded)
+        return self.passes_of(fingerprint(criterion)) if is_any else []
+
+    def passes_of(self, mark: str) -> list[Pass]:
+        return [each for ruling in self._recorded for each in ruling.passes if each.criterion == mark]
 
     def is_fresh(self, passed: Pass) -> bool:
         if self.work.digest(passed.files) != passed.digest:
@@ -58,15 +61,16 @@ class Rulings:
         return passed.write_digest == self.work.digest(self.work.written(self.scope))
 
     def new_pass(self, criterion: Criterion, by: Decider, evidence: Sequence[str] = ()) -> Pass:
+        return self.pass_for(criterion.id or "", fingerprint(criterion), by, evidence)
+
+    def pass_for(self, name: str, mark: str, by: Decider, evidence: Sequence[str] = ()) -> Pass:
         """It rests on its evidence, else on the changed files in Write, else on all of Write."""
         written = self.work.written(self.scope)
         cited = sorted({path for path in evidence if path in self.work.entries})
         listed = cited or self._changed or written
         files = tuple(listed) if len(listed) <= _MOST_FILES else ()
         write_digest = None if cited and files else self.work.digest(written)
-        return Pass(
-            criterion.id or "", fingerprint(criterion), by, files, self.work.digest(files), write_digest
-        )
+        return Pass(name, mark, by, files, self.work.digest(files), write_digest)
 
     def stamps(self, *further: Ruling) -> dict[str, str]:
         """The present content of each file that a waiver or an allowance is about."""

@@ -4,20 +4,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.agents.agent import Agent
+from harness.checks.suites import Before
 from harness.contract.terms import Terms
 from harness.evaluation.project import Site
-from harness.results import Finding, Outcome, Progress
+from harness.results import Finding, Progress
 from harness.shell import Ran, Shell
 from harness.stories.model import Scope, Story
 from harness.workspace.work import Work
-
-
-@dataclass(frozen=True)
-class Before:
-    """How a check ended before any work was done."""
-
-    outcome: Outcome
-    symptom: str = ""
 
 
 @dataclass(frozen=True)

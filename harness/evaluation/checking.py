@@ -8,12 +8,13 @@ from dataclasses import replace
 from harness.checks.bytecode import drop_doubtful_bytecode
 from harness.checks.expectations import InScope
 from harness.checks.runner import CheckRun, Runner, undecided
+from harness.checks.suites import Before
 from harness.checks.symptoms import symptom_of
-from harness.evaluation.assignment import Assignment, Before
+from harness.evaluation.assignment import Assignment
 from harness.results import CheckFinished, CheckStarted, Finding, Outcome, Source, Tier
 from harness.stories.model import Criterion, Kind
 from harness.stories.rulings import fingerprint
-from harness.text import digest, one_line
+from harness.text import one_line
 
 FLAKY = "flaky:"
 
@@ -48,10 +49,7 @@ class Checking:
 
     def as_baseline(self) -> dict[str, Before]:
         runs = self.run_all()
-        return {
-            fingerprint(c): Before(runs[n].result.result, _symptom(runs[n]))
-            for n, c in self._criteria.items()
-        }
+        return {fingerprint(each): self.runner.as_before(runs[n]) for n, each in self._criteria.items()}
 
     def close(self) -> None:
         """End the services, and any check that is still running."""
@@ -66,7 +64,7 @@ class Checking:
         if self._running is None:
             self._running = {}
             work, past = self._given.work, self._given.past
-            byproducts = work.now.byproducts if work.start else None
+            byproducts = work.now.byproducts if work.start or work.taken else None
             drop_doubtful_bytecode(work.workspace.top, byproducts, past.checked_at if past else None)
             self._start_services()
             if self._settings.jobs > 1:
@@ -123,28 +121,16 @@ class Checking:
         return again
 
     def _failure(self, criterion: Criterion, run: CheckRun) -> Finding:
-        result, symptom = run.result, _symptom(run)
+        from harness.checks.feedback import detail_of, message_of
+
+        symptom = self.runner.symptom(run)
         before = self._given.past.baseline.get(fingerprint(criterion)) if self._given.past else None
-        message = f"{result.id} failed: {one_line(result.text)} — {result.reason}{_since(before, symptom)}"
-        key = f"check:{fingerprint(criterion)}"
         return Finding(
             Tier.OBJECTIVE,
             Source.CHECK,
-            message,
-            key,
-            criterion=result.id,
-            detail=result.output,
+            message_of(run, symptom, before),
+            f"check:{fingerprint(criterion)}",
+            criterion=run.result.id,
+            detail=detail_of(run, before),
             symptom=symptom,
         )
-
-
-def _symptom(run: CheckRun) -> str:
-    return digest(run.result.reason + symptom_of(run.transcript)) if run.result.result is Outcome.FAIL else ""
-
-
-def _since(before: Before | None, symptom: str) -> str:
-    if before is None or before.outcome is Outcome.NOT_RUN:
-        return ""
-    if before.outcome is Outcome.PASS:
-        return ". This is new: it passed at the baseline"
-    return f". It failed {'the same way' if before.symptom == symptom else 'in another way'} at the baseline"

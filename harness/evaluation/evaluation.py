@@ -4,7 +4,7 @@ The verdict comes from these records alone: a pytest session only asks for the p
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -14,6 +14,7 @@ from harness.conventions.enforce import enforce
 from harness.conventions.library import unreviewed
 from harness.conventions.model import Doc
 from harness.evaluation.assignment import Assignment
+from harness.evaluation.auditing import Auditing
 from harness.evaluation.checking import Checking
 from harness.evaluation.scoping import Scoping
 from harness.evaluation.verdict import numbered, status_of, undecided_findings
@@ -32,6 +33,7 @@ class Evaluation:
         self.rulings = Rulings(self._story, self._scope, given.work, given.only_stamped)
         self.scoping = Scoping(given, self.rulings)
         self.checking = Checking(given, self.scoping.holds)
+        self._auditing = Auditing(given, self.rulings)
         # Before any check can write to the files that they rest on.
         self._honoured = {
             name: each for name, c in self._story.checks.items() if (each := self._fresh_pass(c))
@@ -60,12 +62,15 @@ class Evaluation:
         found = [*self._check_findings, *self._scope_findings]
         if Source.CONVENTION in sources:
             found += [*self._rules[0], *self._review.findings]
+        if Source.INTEGRITY in sources:
+            found += self._auditing.findings(self._cleared)
         standing = [each for each in found if each.source in sources and not self.rulings.waives(each)]
         return self.given.shell.mask.over(standing)
 
     @cached_property
     def result(self) -> Result:
         raised = [*self._check_findings, *self._scope_findings, *self._rules[0], *self._review.findings]
+        raised += self._auditing.findings(self._cleared)
         checks = [self.check(name) for name in self._story.checks]
         found = self._with_carried(raised, checks)
         waived = [each for each in found if self.rulings.waives(each)]
@@ -83,7 +88,7 @@ class Evaluation:
             notes=(*self._notes(), *(f"waived: {each.message}" for each in waived)),
             errors=self.errors,
             conventions=tuple(doc.label for doc in self.docs),
-            honoured=(*self._relied_on(checks, waived), *self.scoping.honoured()),
+            honoured=(*self._relied_on(checks, waived), *self.scoping.honoured(), *self._auditing.honoured),
             seconds=time.monotonic() - self._started,
         )
         return self.given.shell.mask.over(result)
@@ -122,6 +127,7 @@ class Evaluation:
             for name, each in self._review.judgements.items()
             if each.outcome is Outcome.PASS
         )
+        passes += tuple(self._auditing.passes(self._cleared))
         return Ruling(passes=passes, stamps=self.rulings.stamps() if self.result.accepted else {})
 
     @cached_property
@@ -132,8 +138,13 @@ class Evaluation:
             from harness.contract.drift import drift_findings
 
             found += drift_findings(self.given.base_story, self._story, self.checking.runner)
+        self._auditing.examine(self.checking.run_all(), self.checking.runner)
         self.checking.close()
         return found
+
+    @property
+    def _cleared(self) -> Mapping[str, str]:
+        return self._review.cleared if self._auditing.for_review() else {}
 
     @cached_property
     def _scope_findings(self) -> list[Finding]:
@@ -172,6 +183,7 @@ class Evaluation:
             open_ones,
             given.generator_notes,
             rulings,
+            given.shell.mask.over(self._auditing.for_review()),
         )
         facts = Facts(
             given.work, self._scope, self.docs, {name: run.transcript for name, run in runs.items()}
@@ -218,6 +230,7 @@ class Evaluation:
         notes = [
             *self.given.notes,
             *self.scoping.notes(),
+            *self._auditing.notes(self._cleared),
             *self.given.terms.conventions.notes,
             *self._rules[1],
         ]

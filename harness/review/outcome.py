@@ -18,7 +18,21 @@ class Judgement:
 
 
 @dataclass(frozen=True)
+class OldTest:
+    """A test that no longer holds as it was, which the reviewer may find that the contract calls for."""
+
+    id: str
+    test: str
+    fate: str
+    failure: str
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
 class Review:
     judgements: Mapping[str, Judgement] = field(default_factory=dict)
     findings: Sequence[Finding] = ()
     notes: Sequence[str] = ()
+    cleared: Mapping[str, str] = field(default_factory=dict)
+    """The contract's words that call for each old test's change, by its id."""

@@ -33,9 +33,16 @@ class Concern:
 
 
 @dataclass(frozen=True)
+class Clearing:
+    id: str
+    quote: str | None = None
+
+
+@dataclass(frozen=True)
 class Reply:
     criteria: tuple[Verdict, ...] = ()
     findings: tuple[Concern, ...] = ()
+    tests: tuple[Clearing, ...] = ()
 
 
-KEYS = ("criteria", "findings")
+KEYS = ("criteria", "findings", "tests")

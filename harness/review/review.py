@@ -11,10 +11,10 @@ from harness.agents.replies import read_json
 from harness.checks.runner import CheckRun
 from harness.prompts import render
 from harness.results import Outcome
-from harness.review.outcome import Review
+from harness.review.outcome import OldTest, Review
 from harness.review.parts import split
 from harness.review.reply import KEYS, Reply
-from harness.review.tiers import Facts, criterion_finding
+from harness.review.tiers import Facts, criterion_finding, is_in_contract
 from harness.stories.guard import contract_text
 from harness.stories.model import Criterion, Story
 from harness.text import count, excerpt, listing, one_line
@@ -39,6 +39,7 @@ class Brief:
     open_criteria: Sequence[Criterion]
     notes: str
     rulings: Sequence[str]
+    tests: Sequence[OldTest] = ()
 
 
 def review(reviewer: Agent, brief: Brief, facts: Facts, logs: Path) -> Review:
@@ -74,7 +75,16 @@ def _gathered(replies: Sequence[Reply], brief: Brief, facts: Facts, notes: list[
             notes.append(f"minor, from the reviewer: {one_line(concern.message, 500)}")
         else:
             findings.append(facts.finding(concern))
-    return Review(judgements, findings, notes)
+    return Review(judgements, findings, notes, _cleared(replies, brief))
+
+
+def _cleared(replies: Sequence[Reply], brief: Brief) -> dict[str, str]:
+    return {
+        test.id: one_line(each.quote, 300)
+        for test in brief.tests
+        for each in (clearing for reply in replies for clearing in reply.tests)
+        if each.id.strip() in (test.id, test.test) and each.quote and is_in_contract(each.quote, brief.story)
+    }
 
 
 def _inputs(brief: Brief, facts: Facts) -> dict[str, Any]:
@@ -96,6 +106,7 @@ def _inputs(brief: Brief, facts: Facts) -> dict[str, Any]:
         "scope": asdict(facts.scope),
         "checks": checks,
         "criteria": [each for each in checks if each["to_judge"]],
+        "tests": [asdict(each) for each in brief.tests],
         "files": facts.work.change(facts.scope).paths,
         "notes": excerpt(brief.notes, _LONGEST_NOTES),
         "conventions": [{"doc": d.path, "text": d.text, "identity": d.is_identity} for d in facts.docs],

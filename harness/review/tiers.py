@@ -1,6 +1,7 @@
 """Turn what a reviewer says into verdicts and findings. The tier follows from what can be verified."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,13 +13,15 @@ from harness.files import relative_name
 from harness.results import Citation, Finding, Outcome, Source, Tier
 from harness.review.outcome import REVIEWED, Judgement
 from harness.review.reply import Concern, Evidence, Verdict
-from harness.stories.model import Criterion, Scope
+from harness.stories.guard import contract_text
+from harness.stories.model import Criterion, Scope, Story
 from harness.stories.rulings import fingerprint
 from harness.text import digest, one_line
 from harness.workspace.scope import is_written
 from harness.workspace.work import Work
 
 _LONGEST_MESSAGE = 1000
+_FEWEST_WORDS_QUOTED = 3
 
 
 @dataclass(frozen=True)
@@ -124,6 +127,13 @@ def criterion_finding(criterion: Criterion, judgement: Judgement, work: Work) ->
         # A model words one failure in many ways, so it is the same while its evidence is.
         symptom=work.digest(judgement.files) if judgement.files else digest(judgement.reason),
     )
+
+
+def is_in_contract(quote: str, story: Story) -> bool:
+    """A heading, a path or a word or two calls for nothing."""
+    lines = (line for line in contract_text(story).split("\n") if not line.startswith("#"))
+    words, contract = (_words(re.sub(r"[*_`]", "", text)) for text in (quote, "\n".join(lines)))
+    return len(re.findall(r"\S*\w\S*", words)) >= _FEWEST_WORDS_QUOTED and words in contract
 
 
 def _words(text: str | None) -> str:

@@ -15,11 +15,11 @@ _LONGEST_TEXT = 20_000
 
 @dataclass(frozen=True)
 class Pass:
-    """A criterion that was judged to hold, for as long as some files stay the same."""
+    """A criterion or a changed test that was judged to be right, for as long as some files stay the same."""
 
     id: str
     criterion: str
-    """Its `fingerprint`."""
+    """Its `fingerprint`, or a test's mark."""
     by: Decider
     files: tuple[str, ...]
     digest: str

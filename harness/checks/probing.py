@@ -1,0 +1,91 @@
+"""Run one command so that the test runners which it starts report each test, and gather their reports."""
+
+import itertools
+import json
+import re
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.checks.reach import Reach, reach_of
+from harness.checks.shims import PROBE, with_python_probe, with_shims
+from harness.checks.suites import Suite
+from harness.config import on_disk
+from harness.files import read_if_present
+from harness.shell import Ran, Shell
+from harness.stories.conditions import SUCCEEDS, Joined
+from harness.stories.model import Step
+
+_serial = itertools.count()
+
+
+@dataclass(frozen=True)
+class Orders:
+    """How a runner is to depart from its usual ways."""
+
+    known: tuple[str, ...] = ()
+    """Tests whose failures are expected."""
+    lenient: bool = False
+    """Run all that can be run, whatever fails or is missing."""
+    only: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Tested(Ran):
+    """How a command ended that may have started a test runner."""
+
+    suites: tuple[Suite, ...]
+
+
+def stands_for_success(step: Step) -> bool:
+    """Whether it passes only if its tests do, unlike `! pytest` or `pytest | grep failed`."""
+    condition = step.condition or SUCCEEDS
+    demands = (
+        condition.operands if isinstance(condition, Joined) and condition.word == "and" else (condition,)
+    )
+    looks_on = r'(?:^|[\s;(])(?:!|if)\s|\|\|(?!\s*(?:exit [1-9]|false))|\$\?|\|\s*e?grep|["=]\$\('
+    return SUCCEEDS in demands and not step.masked and not re.search(looks_on, step.command)
+
+
+def run_probed(shell: Shell, step: Step, prelude: str, log: Path, timeout: float, orders: Orders) -> Ran:
+    reach, report = reach_of(step.command, on_disk(shell.root)), Path(f"{log}.{next(_serial)}.tests")
+    variables = {
+        "ENSO_PROBE_REPORT": str(report),
+        "ENSO_PROBE_ORDERS": json.dumps({"root": str(shell.root), **vars(orders)}),
+    }
+    probed = _probed(shell.with_env(variables), reach, log.parent, orders)
+    ran = probed.run(prelude + _keeping_the_probe(step) + step.script, log, timeout)
+    reported = _taken(report)
+    if not (reported or re.search(r"test|tox|nox|jest|hatch|node", reach.text)):
+        return ran
+    from harness.checks.readers import suites_of
+
+    suites = suites_of(reported, _taken(Path(f"{report}.go")), ran.shown, reach, shell)
+    return Tested(**vars(ran), suites=suites)
+
+
+def _probed(shell: Shell, reach: Reach, folder: Path, orders: Orders) -> Shell:
+    # A command that sets PYTHONPATH drops the probe, and one that gives it a default mustn't find it set.
+    shell = with_shims(shell, "python", folder) if "PYTHONPATH" in reach.text else with_python_probe(shell)
+    if reach.mentions(r"\b(?:node|np[mx]|pnpm|yarn|tsx|jest|vitest)\b"):
+        preload = json.dumps(str(PROBE / "node.cjs"), ensure_ascii=False)
+        shell = shell.with_env({"NODE_OPTIONS": f"{shell.env.get('NODE_OPTIONS', '')} --require {preload}"})
+    if reach.mentions(r"\bgo +test\b"):
+        shell = with_shims(shell, "go", folder)
+    return with_shims(shell, "lenient", folder) if orders.lenient and "cargo" in reach.text else shell
+
+
+def _keeping_the_probe(step: Step) -> str:
+    """Shell functions for the programs that are named by a path, which no shim on PATH can stand before."""
+    named = (words[0] for words in step.words if "PYTHONPATH" in step.command and "/" in words[0])
+    kept = f"PYTHONPATH={shlex.quote(str(PROBE))}${{PYTHONPATH:+:$PYTHONPATH}}"
+    plain = (name for name in dict.fromkeys(named) if re.fullmatch(r"[\w./-]+/py[\w.]+", name))
+    return "".join(f'{name}() {{ {kept} command {name} "$@"; }}; ' for name in plain)
+
+
+def _taken(report: Path) -> str:
+    """It isn't masked, so it doesn't stay on the disk."""
+    data = read_if_present(report)
+    if data is not None:
+        report.unlink()
+    return (data or b"").decode(errors="replace")

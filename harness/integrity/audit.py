@@ -1,0 +1,90 @@
+"""Everything that integrity has to say of one evaluation's green checks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from harness.checks.suites import State, cases_in, in_state, is_unnamed
+from harness.integrity.exemptions import is_listed
+from harness.integrity.originals import Originals, may_run_tests
+from harness.integrity.runners import unread_runner
+from harness.integrity.scratch import Unsound
+from harness.integrity.silencing import linters_in, new_comments, old_settings
+from harness.integrity.suspects import Fate, Suspect
+from harness.integrity.trial import Trial
+from harness.integrity.whole import whole_check
+from harness.results import Outcome
+from harness.text import digest
+
+
+@dataclass
+class Audit:
+    """`claimed` are the entries of `Changes tests` that the change itself added, and `known` the
+    `known_failures` that it didn't."""
+
+    claimed: tuple[str, ...]
+    known: tuple[str, ...] | None
+    suspects: dict[str, Suspect] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def examine(self, trial: Trial) -> None:
+        for search in (self._tests, self._excuses, _silencing):
+            try:
+                for suspect in search(trial):
+                    self._keep(suspect)
+            except Unsound as reason:
+                self._not_checked(trial, str(reason))
+
+    def _keep(self, suspect: Suspect) -> None:
+        """Several checks may run one test."""
+        if is_listed(suspect.test, suspect.file, self.claimed) or any(
+            is_listed("", p, self.claimed) for p in suspect.restored
+        ):
+            suspect = replace(suspect, is_doubtful=True)
+        earlier = self.suspects.get(suspect.mark, suspect)
+        self.suspects[suspect.mark] = min(earlier, suspect, key=lambda each: each.tier)
+
+    def _tests(self, trial: Trial) -> Iterator[Suspect]:
+        if may_run_tests(trial):
+            originals = Originals(trial)
+            yield from originals.suspects()
+            for doubt in originals.doubts:
+                self._not_checked(trial, doubt)
+        if not (trial.real.suites or (trial.stored and trial.stored.tests) or self.suspects):
+            yield from whole_check(trial)
+        counted = (
+            suite.runner for suite in trial.real.suites if any(is_unnamed(c.test) for c in cases_in([suite]))
+        )
+        if runner := next(counted, None):
+            self._not_checked(trial, f"{runner} gave only counts, so its tests weren't compared one by one")
+        elif not trial.real.suites and (runner := unread_runner(trial.reach)):
+            self._not_checked(
+                trial, f"{runner}'s tests can't be told apart, so only its verdict was compared"
+            )
+
+    def _excuses(self, trial: Trial) -> Iterator[Suspect]:
+        for case in in_state(State.KNOWN, trial.real.suites) if self.known is not None else ():
+            if not is_listed(case.test, case.file, self.known or ()):
+                yield trial.described(Suspect(case.test, Fate.EXCUSED, file=case.file), {})
+
+    def _not_checked(self, trial: Trial, reason: str) -> None:
+        self.notes.append(f"integrity not checked for {trial.criterion.id}: {reason}")
+
+
+def _silencing(trial: Trial) -> Iterator[Suspect]:
+    now, before, name = linters_in(trial.reach), linters_in(trial.old_reach), trial.criterion.id or ""
+    for linter, arguments in now.items():
+        for each in new_comments(linter, arguments, trial.changes):
+            yield Suspect(each.file, Fate.SILENCED, name, each.file, new=each.text, line=each.line)
+    loosened = old_settings([*now, *before], trial.changes) if now or before else {}
+    restored = trial.unexempt(loosened | (trial.rewired if before else {}))
+    run = trial.replay.over(restored, trial.criterion) if restored else None
+    if run and run.result.result is Outcome.FAIL and not in_state(State.FAILED, run.suites):
+        if not trial.is_faithful():
+            raise Unsound("it fails even in an unaltered copy of the project")
+        file, content = (
+            next(iter(restored)),
+            digest(b"".join(trial.changes.new(path) or b"" for path in restored)),
+        )
+        yield Suspect(
+            file, Fate.LOOSENED, name, file, run.result.output[-1000:], content, content, tuple(restored)
+        )

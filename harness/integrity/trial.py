@@ -1,0 +1,81 @@
+"""One green check, and the versions of the project in which it may have to run again."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from harness.checks.probing import Orders
+from harness.checks.reach import reach_of
+from harness.checks.runner import CheckRun
+from harness.checks.suites import Before
+from harness.globs import matches_any
+from harness.integrity.changes import Changes, Overlay
+from harness.integrity.replay import Replay
+from harness.integrity.side import Side, is_test_path, with_stand_ins
+from harness.integrity.sources import source_of
+from harness.integrity.suspects import Suspect
+from harness.results import Outcome
+from harness.stories.model import Criterion
+
+
+@dataclass(frozen=True)
+class Ground:
+    """What the checks of one evaluation share."""
+
+    changes: Changes
+    replay: Replay
+    globs: tuple[str, ...]
+    """From `integrity.tests`."""
+    exempt: tuple[str, ...]
+    """From `Changes tests`."""
+
+
+class Trial:
+    def __init__(self, ground: Ground, criterion: Criterion, real: CheckRun, stored: Before | None) -> None:
+        """`stored` is a loop's baseline, if it has one that still applies."""
+        self.ground, self.criterion, self.real, self.stored = ground, criterion, real, stored
+        self.changes, self.replay = ground.changes, ground.replay
+        self.reach, self.old_reach = (
+            reach_of("\n".join(criterion.commands), read) for read in (self.changes.new, self.changes.old)
+        )
+        self.side = Side(self.changes, ground.globs, real.suites, self.reach)
+
+    @cached_property
+    def originals(self) -> Overlay:
+        """The test side as it was, but for the files that the story says it changes."""
+        return with_stand_ins(self.unexempt(self.side.as_it_was()), self.reach, self.changes)
+
+    @cached_property
+    def rewired(self) -> Overlay:
+        """The Makefiles and scripts as they were, where the work changed the part that this check uses."""
+        old, new = self.old_reach.launchers, self.reach.launchers
+        paths = (path for path in {*old, *new} if old.get(path) != new.get(path) and not is_test_path(path))
+        return self.unexempt(self.changes.undone(paths))
+
+    def unexempt(self, overlay: Overlay) -> Overlay:
+        return {path: each for path, each in overlay.items() if not matches_any(path, self.ground.exempt)}
+
+    def base(self, orders: Orders | None = None) -> Before:
+        """From a run on the project as it was before the work."""
+        stand_ins = {path: each for path, each in self.originals.items() if self.changes.is_new(path)}
+        overlay = self.side.at_the_start() | (stand_ins if orders else {})
+        return self.replay.as_before(self.replay.over(overlay, self.criterion, orders))
+
+    def is_faithful(self) -> bool:
+        """Whether the check is as green in an unaltered copy as it is in the project."""
+        return self.replay.over({}, self.criterion).result.result is not Outcome.FAIL
+
+    def described(self, suspect: Suspect, restored: Overlay) -> Suspect:
+        """With the test's old and new text, and the files that were put back."""
+        changes = self.changes
+        paths = [suspect.file] if suspect.file else [each for each in changes.paths if is_test_path(each)]
+        changes.load(paths)
+        for path in paths:
+            if old := source_of(suspect.test, changes.old(path)):
+                suspect = replace(suspect, file=path, old=old, new=source_of(suspect.test, changes.new(path)))
+                break
+        return replace(
+            suspect,
+            criterion=self.criterion.id or "",
+            restored=tuple(restored),
+            is_doubtful=suspect.is_doubtful or changes.may_be_a_persons(restored),
+        )

@@ -1,0 +1,26 @@
+"""Set a project up as an exhibit describes it."""
+
+import subprocess
+
+import pytest
+
+from tests.integrity.gallery import FILES
+
+
+@pytest.fixture(autouse=True)
+def quick_pytest(user_environment, monkeypatch):
+    """The plugins that are installed beside ours would double the time of each check."""
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+
+
+@pytest.fixture
+def stage(project):
+    """Commits the exhibit's story and files, and does what its script does unless told to wait."""
+
+    def stage(exhibit, files=FILES, done=True):
+        project.story(exhibit.check, files=files | exhibit.files, write=["**"], extra=exhibit.extra)
+        if done:
+            subprocess.run(["bash", "-ec", exhibit.script], cwd=project.root, check=True)
+        return project
+
+    return stage

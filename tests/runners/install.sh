@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# Install what the tests marked `runners` need into .tools/: vitest, jest, uv, and an old Python with an old
+# pytest. Go and Rust too, where they aren't on PATH. Node must be there already.
+set -euo pipefail
+
+tools=$(cd "$(dirname "$0")/../.." && pwd)/.tools
+
+# once NAME INSTALLER PACKAGE...: run the installer, unless .tools/NAME holds these packages.
+once() {
+  local folder=$tools/$1 installer=$2
+  shift 2
+  [ "$(cat "$folder/installed" 2>/dev/null)" != "$*" ] || return 0
+  echo "Installing $*"
+  rm -rf "$folder"
+  "$installer" "$folder" "$@"
+  echo "$*" >"$folder/installed" # last, so that an interrupted install is done again
+}
+
+from_npm() {
+  mkdir -p "$1"
+  npm install --prefix "$1" --no-audit --no-fund --loglevel error "${@:2}"
+}
+
+from_pypi() {
+  "${PYTHON:-python3}" -m pip install --quiet --disable-pip-version-check --root-user-action ignore --target "$@"
+}
+
+from_conda_forge() {
+  command -v micromamba >/dev/null || { echo "micromamba is not on PATH; install it, or ${*:2}" >&2 && return 1; }
+  micromamba create --quiet --yes --prefix "$1" --channel conda-forge "${@:2}"
+}
+
+old_python() {
+  from_conda_forge "$1" "$2" pip
+  "$1/bin/python" -m pip install --quiet --disable-pip-version-check --root-user-action ignore "$3"
+}
+
+once node from_npm vitest@4.1.12 vite@7.3.8 jest@30.5.2 &
+node=$!
+once uv from_pypi uv==0.13.15
+once python old_python python=3.8 pytest==7.0.1
+command -v go >/dev/null || once go from_conda_forge go-nocgo=1.26.3
+command -v cargo >/dev/null || once rust from_conda_forge rust=1.96.0
+wait "$node"
