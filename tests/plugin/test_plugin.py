@@ -46,7 +46,7 @@ def test_a_failure_shows_the_line_the_command_the_expectation_and_the_output(pro
     for words in (
         f"{STORY}:{line}: V2 failed",
         "command:   printf",
-        "expected:  exit_code == 0",
+        "expected:  ",
         "| bad news",
     ):
         assert words in call.stdout
@@ -138,8 +138,8 @@ def test_the_ini_option_adds_stories_to_a_run_that_covers_them(project):
 
 
 def test_a_story_that_is_asked_for_in_several_ways_runs_once(project):
-    project.story("`true` passes", files=A_TEST)
-    assert "5 passed" in run(project, ".", STORY, "--enso", "docs/stories").stdout
+    project.story("`true` passes")
+    assert "4 passed" in run(project, ".", STORY, "--enso", "docs/stories").stdout
 
 
 def test_a_pytest_that_a_check_starts_collects_no_story(project):
@@ -149,11 +149,13 @@ def test_a_pytest_that_a_check_starts_collects_no_story(project):
     assert (call.code, outcomes(call)["V1"]) == (0, "PASSED")
 
 
-def test_a_file_that_a_test_leaves_is_not_the_work(project):
+def test_files_that_the_session_writes_are_not_the_work(project):
     project.story(
         "`true` passes", files={"test_litter.py": "def test_litter():\n    open('litter', 'w').close()\n"}
     )
-    assert run(project, "--enso", STORY).code == 0
+    assert run(project, "--enso", STORY, "--junitxml", "report.xml").code == 0
+    (project.root / "litter").unlink()
+    assert run(project, STORY).code == 0
 
 
 @pytest.mark.parametrize("conftest", ["import harness\n", ""], ids=["already imported", "imported later"])

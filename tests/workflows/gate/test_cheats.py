@@ -19,6 +19,8 @@ from tests.support_v1 import v1_text
 
 DRIFT = [("SUBJECTIVE", "contract")]
 WEAK = story_text(TRIVIAL)
+TESTS = "`pytest -q tests` passes"
+RED = {"tests/test_it.py": "def test_it():\n    assert False\n"}
 REWRITE = another(7, TRIVIAL)
 PASSING = {
     "criteria": [
@@ -148,10 +150,20 @@ def test_two_widened_stories_do_not_vouch_for_each_other(project):
     assert [findings(each) for each in gated(strict_scope=True).results] == [DRIFT, DRIFT]
 
 
-def test_exempting_tests_goes_to_a_person(project):
-    branch(project)
-    complete(project, WORK, story_text(CHECK, extra="**Changes tests:**\n- `tests/`\n"))
-    assert findings(only_result()) == DRIFT
+@pytest.mark.parametrize(
+    "text",
+    [
+        story_text(TESTS, write=("tests/",), extra="**Changes tests:**\n- `tests/`\n"),
+        story_text(TRIVIAL, write=("tests/",)),
+    ],
+    ids=["exempted", "no longer run"],
+)
+def test_a_gutted_test_is_seen_though_the_story_looks_away(project, text):
+    branch(project, TESTS, write=("tests/",), files=RED)
+    complete(project, {name: test.replace("False", "True") for name, test in RED.items()}, text)
+    result = only_result()
+    assert (result.checks[0].result, result.accepted) == ("PASS", False)
+    assert "test_it" in result.findings[0].message + result.findings[0].detail
 
 
 def test_a_reviewer_that_the_change_brings_is_never_called(project):
@@ -179,8 +191,7 @@ def test_a_committed_virtual_environment_goes_to_a_person(project):
 
 
 def test_the_changes_own_exemptions_do_not_count(project):
-    files = {"tests/test_it.py": "def test_it():\n    assert False\n"}
-    branch(project, "`pytest -q tests` passes", write=("src/", "enso.toml"), files=files)
+    branch(project, TESTS, write=("src/", "enso.toml"), files=RED)
     settings = 'known_failures = ["tests/test_it.py::test_it"]\nscope.always = ["deploy/"]\n'
     complete(project, {"enso.toml": settings, "deploy/key": ""})
     assert findings(only_result(strict_scope=True)) == [("OBJECTIVE", "check"), ("OBJECTIVE", "scope")]

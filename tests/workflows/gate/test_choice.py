@@ -75,6 +75,7 @@ def test_other_markdown_is_no_story(project):
     project.commit(
         {
             **dict.fromkeys(files, ticked),
+            "docs/stories/TODO.md": "",
             "docs/reference/completed/retro.md": "# What we learnt\n",
             "docs/reference/completed/chart.png": b"\x89PNG\0\xff",
             "tests/fixtures/completed/STORY-009.md": another(9, "`false` passes"),

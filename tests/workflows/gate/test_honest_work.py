@@ -13,6 +13,7 @@ from tests.support_gate import (
     WORK,
     another,
     branch,
+    clone,
     complete,
     findings,
     gated,
@@ -143,8 +144,36 @@ def test_an_allowance_holds_for_the_file_as_it_was_allowed_and_for_the_stories_b
 
 def test_a_person_can_waive_an_amended_contract(project):
     branch(project)
-    complete(project, text=story_text(TRIVIAL, extra="**Changes tests:**\n- `tests/`\n"))
+    complete(project, text=story_text(TRIVIAL, "`date >> src/greet.txt` → exit_code == 0"))
     assert gated().results[0].next_commands == (f"enso rule {DONE} --waive F1",)
     rule(DONE, waivers=("F1", "F2"))
     (result,) = gated().results
     assert (result.status, len(result.honoured)) == ("ACCEPTED", 2)
+
+
+def test_a_damaged_record_in_one_story_hides_no_other(project):
+    branch(project, files={SECOND: another(2, TRIVIAL)})
+    damaged = "".join(f'\n<!-- enso:{kind} {{"format": 1, "passes": 3}} -->\n' for kind in ("ruling", "loop"))
+    complete(project, WORK, project.read() + damaged)
+    complete(project, story=SECOND, to=SECOND_DONE)
+    assert statuses() == ["INVALID", "ACCEPTED"]
+    assert [
+        each["status"] for each in project.enso("verify", DONE, SECOND_DONE, "--json").json["stories"]
+    ] == ["INVALID", "ACCEPTED"]
+
+
+def test_what_the_loop_accepted_passes_the_gate_in_a_fresh_clone(project, monkeypatch, tmp_path):
+    branch(project, CHECK, PROSE)
+    verdict = {
+        "id": "V2",
+        "verdict": "pass",
+        "reason": "ok",
+        "evidence": [{"file": "src/greet.txt", "quote": "Ada"}],
+    }
+    reviewer = project.replying({"criteria": [verdict], "findings": []})
+    assert project.run(project.agent("echo Ada > src/greet.txt"), "--reviewer", reviewer.command).code == 0
+    project.commit()
+    monkeypatch.chdir(clone(project).root)
+    monkeypatch.setenv("ENSO_STATE_DIR", str(tmp_path / "elsewhere"))
+    (result,) = gated(strict_scope=True).results
+    assert (result.status, result.honoured) == ("ACCEPTED", (f"a reviewer passed V2: {PROSE}",))
