@@ -9,6 +9,7 @@ from harness.stories.document import Document
 from harness.stories.reader import read_story
 
 TARGET_SECONDS = 0.05
+NOTE = "- The parser in `src/parser.py` reads one line at a time, and keeps **no** state between them.\n"
 LINES = (
     "- [ ] `pytest tests/test_part_{n}.py -q` passes",
     "- [ ] `grep -rn 'old_name_{n}' src | wc -l` returns 0",
@@ -20,33 +21,34 @@ LINES = (
 )
 
 
-def mixed(size: int, first: int = 0) -> bytes:
-    """A story that is nearly all checks, of every kind, and no two alike."""
-    lines = (line.format(n=n) + "\n" for n, line in enumerate(islice(cycle(LINES), size // 60), first))
-    return (story([]) + "".join(lines)).encode()
+def mixed(size: int, first: int = 0, share: float = 1) -> bytes:
+    """A story of which this share is checks, of every kind and no two alike. The rest is notes."""
+    count = int(size * share) // 60
+    lines = (line.format(n=n) + "\n" for n, line in enumerate(islice(cycle(LINES), count), first))
+    text = f"{story([])}{''.join(lines)}\n## Notes\n\n"
+    return (text + NOTE * ((size - len(text)) // len(NOTE))).encode()
 
 
-def read(*versions: bytes) -> None:
-    for data in versions:
+def read(*stories: bytes) -> None:
+    for data in stories:
         read_story(Document(data, "story.md"))
 
 
 def main() -> None:
     # Ten stories in turn, so that nothing is remembered of one by the time it is read again.
-    small = [mixed(10_000, 1000 * n) for n in range(10)]
-    plain = [story([f"pytest tests/test_{n}.py" for n in range(count)]).encode() for count in (1, 1001)]
     seconds = interleaved(
         {
-            "10 KB": partial(read, *small),
-            "100 KB": partial(read, mixed(100_000)),
-            "one": partial(read, plain[0]),
-            "many": partial(read, plain[1]),
+            "usual": partial(read, *(mixed(10_000, 1000 * n, share=0.3) for n in range(10))),
+            "dense": partial(read, *(mixed(10_000, 1000 * n) for n in range(10))),
+            "large": partial(read, mixed(100_000)),
+            "plain": partial(read, story([f"pytest tests/test_{n}.py" for n in range(1000)]).encode()),
         },
         rounds=7,
     )
-    report("read a 10 KB story of checks", seconds["10 KB"] / 10, TARGET_SECONDS, "the limit", 1)
-    report("read 100 KB of checks", seconds["100 KB"], seconds["10 KB"], "ten of 10 KB", 1.3)
-    print(f"{'each further plain check':<44}{seconds['many'] - seconds['one']:>10.2f} ms")
+    report("read 10 KB with 50 checks", seconds["usual"] / 10, TARGET_SECONDS, "the limit", 1)
+    report("read 10 KB of nothing but checks (166)", seconds["dense"] / 10, TARGET_SECONDS, "the limit", 1)
+    report("read 100 KB of nothing but checks", seconds["large"], seconds["dense"], "ten of 10 KB", 1.3)
+    report("read one plain check", seconds["plain"] / 1000, 0.0005, "its allowance", 1)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from itertools import islice
 
 from harness.stories.criteria.entries import entries_in
 from harness.stories.criteria.entry import Entry, Setting
+from harness.stories.criteria.labels import box_of
 from harness.stories.criteria.reading import read_criteria
 from harness.stories.document import Span, key_of
 from harness.stories.header import read_header
@@ -18,8 +19,8 @@ _NUMBER = r"(?:\d+ ){0,3}"
 GOAL = re.compile(rf"{_NUMBER}(?:goals?|objective)")
 ACCEPTANCE = re.compile(rf"{_NUMBER}acceptance criteria(?: .*)?")
 NOT_CHECKS = re.compile(
-    r"steps|risks?(?: .*)?|reflection|rollback(?: .*)?|troubleshooting"
-    r"|(?:.* )?(?:notes?|results?|logs?|evidence)"
+    r"risks?(?: .*)?|reflection|rollback(?: .*)?|troubleshooting"
+    r"|(?:(?:verification|test|run|implementation|execution) )?(?:notes?|results?|logs?|evidence)"
 )
 _SCOPE = re.compile(rf"{_NUMBER}context scope")
 _LOOSE_SCOPE = re.compile(rf"{_NUMBER}(?:file )?scope")
@@ -82,13 +83,18 @@ def _next_heading(outline: Outline, index: int) -> int:
 
 
 def _checked_blocks(outline: Outline, span: Span) -> list[Block]:
-    """The blocks in a span, less the subsections that hold something other than checks."""
+    """The blocks in a span. Of a subsection of notes or results, only the items with a box count."""
+    inside = outline.blocks_in(span)
+    keys = {block.line: key_of(block.text[:200]) for block in inside if block.kind == "heading"}
+    # Beside a Verification of their own, as in a "Verification Plan", Steps are steps of the work.
+    has_own = sum(bool(_VERIFICATION.fullmatch(key)) for key in keys.values()) > 1
     blocks: list[Block] = []
-    skipped_level = None
-    for block in outline.blocks_in(span):
-        if block.kind == "heading" and (skipped_level is None or block.info <= skipped_level):
-            skipped_level = block.info if NOT_CHECKS.fullmatch(key_of(block.text[:200])) else None
-        if skipped_level is None:
+    level, is_work = None, False
+    for block in inside:
+        if block.kind == "heading" and (level is None or block.info <= level):
+            is_work = has_own and keys[block.line] == "steps"
+            level = block.info if is_work or NOT_CHECKS.fullmatch(keys[block.line]) else None
+        if level is None or (box_of(block) and not is_work):
             blocks.append(block)
     return blocks
 

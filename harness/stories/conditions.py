@@ -70,8 +70,9 @@ def tests_of(condition: Condition) -> list[Comparison | IsEmpty | WithinScope]:
 
 
 def reads_more(condition: Condition) -> bool:
-    """Whether it looks at anything but the exit code."""
-    return any(isinstance(test, WithinScope) or test.subject != "exit_code" for test in tests_of(condition))
+    """Whether it looks at more than the exit code and the time taken."""
+    subjects = (None if isinstance(test, WithinScope) else test.subject for test in tests_of(condition))
+    return any(subject not in ("exit_code", "duration") for subject in subjects)
 
 
 def _bracketed(condition: Condition) -> str:

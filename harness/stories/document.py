@@ -21,6 +21,8 @@ MAX_NESTING = 100
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 # Markdown would take the template's empty list under `**Read:**` for the underline of a heading.
 _EMPTY_ITEM = re.compile(r"(?m)(?<=[*:]\n)-[ \t]*$")
+# A no-break space, as pasted from a web page, would turn a heading or an item into plain text.
+_PASTED_SPACE = r"(?m)^([ \t>]*+(?:#{1,6}|[-*+]|\d{1,9}[.)]))\xa0"
 _RECORD_KEY = re.compile(
     r"loop state|(?:execution notes|evaluation result)(?: after)? iteration \d+|loop paused(?: .*)?"
     r"|arbiter rulings?(?: .*)?|earlier loop \d+|recorded judgements"
@@ -100,6 +102,7 @@ class Document:
 
     def parse(self, text: str, start: int = 0) -> Sequence[Token]:
         """The block tokens of text that stands for the lines from `start` on. Their maps count from there."""
+        text = re.sub(_PASTED_SPACE, r"\1 ", text) if "\xa0" in text else text
         tokens = _parser().parse(_EMPTY_ITEM.sub("", text))
         too_deep = next((each for each in tokens if each.level >= MAX_NESTING - 1 and each.map), None)
         if too_deep and too_deep.map:

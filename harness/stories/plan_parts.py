@@ -80,7 +80,7 @@ def _region(blocks: Sequence[Block], outline: Outline, setting: Setting, promise
     body = [block for block in blocks if block.kind != "heading"]
     paragraphs = {block.line for block in body if block.kind == "paragraph"}
     idle = paragraphs if len(paragraphs) < len(body) else set()
-    is_staged = any(RUN.match(block.text) or block.text.startswith("**Step") for block in descendants(body))
+    is_staged = any(block.text.startswith("**Step") for block in descendants(body))
 
     def counts(entry: Entry) -> bool:
         is_prose = (

@@ -16,7 +16,9 @@ from harness.stories.header import frontmatter
 from harness.stories.outline import Outline
 from harness.stories.plan_parts import PLAN, Part
 
-_ENTITIES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'", "&amp;": "&"}
+_XML = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'", "&amp;": "&", "<![CDATA[": "", "]]>": ""}
+_MARKDOWN = r"(?m)^ {0,8}(?:[-*+] |\d+[.)] |`|~~~|\| |(?:Run|Expected):)"
+_RESULT = r"\s+(?:[—–→(]|pass|succ|return|exit|show|should)"
 _INNER = r"<(automated|manual|human-check|human|sampling_rate)>"
 
 
@@ -52,47 +54,39 @@ def _elements(outline: Outline, names: str) -> Iterator[tuple[str, str, Span]]:
 
 
 def _entries(outline: Outline, name: str, text: str, start: int) -> Iterator[Entry]:
-    text = re.sub(
-        "|".join(_ENTITIES), lambda found: _ENTITIES[found[0]], re.sub(r"<!\[CDATA\[|\]\]>", "", text)
-    )
-    pieces = re.split(_INNER, text)
+    pieces = re.split(_INNER, re.sub("|".join(map(re.escape, _XML)), lambda found: _XML[found[0]], text))
     for tag, piece in zip([name, *pieces[1::2]], pieces[::2], strict=True):
-        setting = replace(
-            PLAN, manual=tag not in ("verify", "verification", "automated"), trusted=tag == "automated"
-        )
+        is_manual = tag not in ("verify", "verification", "automated")
         if tag != "sampling_rate":
+            setting = replace(PLAN, manual=is_manual, trusted=tag == "automated")
             yield from _content(outline, piece.replace(f"</{tag}>", ""), start, setting)
         start += piece.count("\n")
 
 
 def _content(outline: Outline, text: str, start: int, setting: Setting) -> Iterator[Entry]:
-    """Markdown, or else lines that are each shell or prose."""
+    """It is shell, or Markdown, or plain lines that each stand for an item."""
     first, _, rest = text.partition("\n")
-    lines = f"{first.strip()}\n{textwrap.dedent(rest)}"
-    is_markdown = re.search(r"(?m)^ {0,8}(?:[-*+] |\d+[.)] |`|~~~|\| |(?:Run|Expected):)", lines)
-    opening = next((line for line in map(str.strip, lines.split("\n")) if line and line[0] != "#"), "")
-    if setting.trusted and not opening.startswith(("`", "- ")) and likeness(opening) >= Likeness.WORDS:
-        is_markdown = None
-    elif is_markdown or not (bare_command(opening, trusted=True) or likeness(opening) is Likeness.CERTAIN):
-        listed = (
-            lines
-            if is_markdown
-            else "\n".join(f"- {line.strip()}" if line.strip() else "" for line in lines.split("\n"))
-        )
-        yield from entries_in(outline.fragment(listed, start), outline, setting)
-        return
-    for offset, call in calls_in(lines):
-        yield _shell_or_prose(start + offset + 1, call, setting)
+    text = f"{first.strip()}\n{textwrap.dedent(rest)}"
+    if _opens_as_shell(text, setting):
+        return (_shell_or_prose(start + offset + 1, call, setting) for offset, call in calls_in(text))
+    if not re.search(_MARKDOWN, text):
+        text = "\n".join(line and f"- {line}" for line in map(str.strip, text.split("\n")))
+    return entries_in(outline.fragment(text, start), outline, setting)
+
+
+def _opens_as_shell(text: str, setting: Setting) -> bool:
+    opening = next((line for line in map(str.strip, text.split("\n")) if line and line[0] != "#"), "")
+    if setting.trusted and likeness(opening) >= Likeness.WORDS:
+        return True
+    is_command = bare_command(opening, trusted=True) or likeness(opening) is Likeness.CERTAIN
+    return bool(is_command) and not re.search(_MARKDOWN, text)
 
 
 def _shell_or_prose(line: int, call: Call, setting: Setting) -> Entry:
+    """A line may go on in English after its command: `npm test passes`."""
     command = bare_command(call.command, trusted=True)
-    is_shell = command == call.command or "\n" in call.command or (setting.trusted and not command)
-    if is_shell or (
-        setting.trusted
-        and command
-        and not re.match(r"\s+(?:[—–→(]|pass|succ|return|exit|show|should)", call.command[len(command) :])
-    ):
+    goes_on = command and re.match(_RESULT, call.command[len(command) :])
+    if command == call.command or "\n" in call.command or (setting.trusted and not goes_on):
         return Entry(line, "", setting, (call,))
     return Entry(line, call.command, replace(setting, trusted=bool(command)), expected=call.expected)
 

@@ -62,5 +62,5 @@ def promise_of_section(heading: Block, outer: Promise) -> Promise:
     own = promise_of(heading.text)
     if own and not (is_title and len(key.split()) > 2):
         return outer if outer is Promise.CHECKS else own
-    is_work = re.match(r"(?:task|phase) \d", key) or (NOT_CHECKS.fullmatch(key) and key != "steps")
+    is_work = re.match(r"(?:task|phase) \d", key) or NOT_CHECKS.fullmatch(key)
     return Promise.WORK if is_work or outer is Promise.ACCEPTANCE else outer

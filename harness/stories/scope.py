@@ -41,7 +41,7 @@ def read_scope(outline: Outline, spans: Sequence[Span]) -> Scope:
 
 
 def _items(outline: Outline, span: Span) -> Iterator[tuple[str, int, str]]:
-    """The list, index and text of each. Lines are read singly, as Markdown joins a label to the item above."""
+    """The list, index and text of each. Lines are read singly: Markdown joins a label to an item above."""
     current, was_item = None, False
     for index in range(span.start, span.end):
         line = outline.lines[index].strip()

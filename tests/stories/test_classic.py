@@ -83,7 +83,7 @@ SAVED = {
     "trailing spaces": CLEAN.replace("\n", "  \n"),
     "no last line end": CLEAN.rstrip(),
     "curly quotes": CLEAN.replace('"naïve"', "“naïve”"),
-    "no-break spaces": CLEAN.replace("` ", "`\u00a0").replace("] ", "]\u00a0"),
+    "no-break spaces": CLEAN.replace("` ", "`\u00a0").replace("] ", "]\u00a0").replace("# ", "#\u00a0"),
     "frontmatter": "---\nStatus: active\n---\n" + CLEAN,
     "a label for the heading": CLEAN.replace("### Verification", "**Verification:**"),
     "details": CLEAN.replace(
@@ -252,6 +252,7 @@ def test_a_repeated_id_and_a_malformed_form_are_problems_with_their_lines():
         ("**Write:**\n- TBD\n- `<path>`\n- [files]\n- Nothing in `src/`", (), ()),
         ("**Write:**\n- `a.py`, which calls\n  `b.py` twice", ("a.py",), ()),
         ("**Write:**\n```\na.py\nb.py  # new\n```", ("a.py", "b.py"), ()),
+        ("**Write:**\n- `a.py`\n\n**Read:**\n-\n\n**Exclude:**\n- `b.py`", ("a.py",), ("b.py",)),
         ("**Write:**\n- `a.py`\n\n**Don't touch:**\n- `b.py`", ("a.py",), ("b.py",)),
     ],
 )
@@ -272,6 +273,10 @@ def test_scope_lists(lists, write, exclude):
         ("- [ ] `make a`\n  → exit_code == 2\n", ["nonzero"]),
         ("- [ ] `make a`\n\n#### Manual\n\n- [ ] `./app demo` looks right\n", ["exit0", "judgement"]),
         ("- [ ] `make a`\n\n#### Results\n\n- `make b` passed\n", ["exit0"]),
+        ("- [ ] `make a`\n\n#### Notes\n\n- [ ] `make b`\n", ["exit0", "exit0"]),
+        ("#### Steps\n\n1. `make a`\n\n#### Expected results\n\n- It looks right\n", ["exit0", "judgement"]),
+        ("- Coverage is above 90%:\n  - `pytest --cov` passes\n", ["judged"]),
+        ("```sh\nnpm run dev\ncurl -f localhost:3000\n```\n", ["judgement"]),
         ("```python\nassert f() == 1\n```\n", ["judgement"]),
         ("```sh\nmake a\nnpm run dev\nmake b\n```\n", ["exit0", "judgement", "exit0"]),
         ("```sh\ncd web\nnpm test\nnpm run dev\nmake b\n```\n", ["exit0", "judgement"]),

@@ -22,7 +22,7 @@ _TEMPLATE = (
 )
 _INTRODUCTION = (
     r"(?i)(?:note|nb|tip|source)\**:"
-    r"|(?:run|execute) (?:these|the following|each|all|everything|them|from)\b"
+    r"|(?:run|execute) (?:these|the following|each|every|all|everything|them|from)\b"
     r"(?:(?! and | to (?:verify|confirm|check) )[^`]){0,80}$"
     r"|(?:all|each|every)(?: of)?(?: the)? (?:these|following|checks?|commands?)(?: \w+){0,2} "
     r"(?:(?:must|should) (?:pass|succeed|exit 0)|(?:are |is )?runs? from)[^`,]{0,50}$"
@@ -30,7 +30,8 @@ _INTRODUCTION = (
 _THEN_PASSES = r"\b(?:pass(?:es)?|succeeds?|green)\b.{0,20}\b(?:after|once|now|with the)\b|\bthen pass"
 _BEFORE_THE_WORK = (
     r"\bbefore (?:the |this |any )?(?:fix|change|work|implement|patch|edit)"
-    r"|\b(?:yet|initially|at first|at this point|red)\b"
+    r"|(?:\bnot|n['’]t) (?:\w+ ){0,2}yet\b"
+    r"|\b(?:initially|at first|at this point|red (?:phase|step))\b|\(red\)"
 )
 _FAILS = r"\W*(?:expected:?\W*)?(?:\w+ ){0,4}fail(?:s|ures?|ed)?\b"
 _NO_FAILURE = r"\b(?:no|0|zero|without|pass\w*|exit)\b.{0,12}fail"

@@ -24,6 +24,9 @@ from harness.text import one_line
 if TYPE_CHECKING:
     from harness.stories.criteria.english import Understanding
 
+_PURPOSE = (
+    r"(?s)\W*(?:(?:to|for) (?:verify |confirm |ensure |check )?|(?:confirms|verifies|proves) )(?:that )?(.*)"
+)
 _PLAIN_SUCCESS = frozenset({"passes", "pass", "succeeds", "exits 0", "exit 0", "is green", "ok", "works"})
 RANKING = (
     Expect.JUDGED,
@@ -91,7 +94,7 @@ def _understood(call: Call, shape: Shape) -> "Understanding":
     from harness.stories.criteria.english import read_english
 
     understood = read_english(call.expected, shape)
-    purpose = re.match(r"(?s)\W*(?:to|for) (?:verify |confirm |ensure |check )?(?:that )?(.*)", call.expected)
+    purpose = re.match(_PURPOSE, call.expected)
     if purpose and understood.unread:
         understood = read_claim(purpose[1], shape)
     # A claim adds nothing to an expectation that already says what the command is to do.
@@ -115,20 +118,20 @@ def _is_shared(understood: "Understanding", shape: Shape) -> bool:
 
 def _decided(command: str, shape: Shape, asked: list[Demand]) -> Check:
     aims = {each.aim for each in asked if each.aim}
-    if len(aims) > 1 and Aim.SUCCESS in aims and Aim.NO_MATCH in aims:
-        asked = [each for each in asked if each is not demands.SUCCESS]  # "passes: no matches"
-    elif len(aims) > 1 and aims != {Aim.FAILURE, Aim.NO_MATCH}:
+    if {Aim.SUCCESS, Aim.FAILURE} <= aims:
         return _judged(command, shape, [], "a line that asks both for success and for failure")
-    if all(each.expect in (Expect.EXIT0, Expect.NONZERO) for each in asked):
-        if all(each is demands.SUCCESS for each in asked) and (line := status.verdict_line(shape)):
-            asked = [demands.prints(line, "stdout")]
-        elif status.is_masked(shape):
-            return _judged(
-                command, shape, asked or [demands.SUCCESS], "its output, since it hides its exit code"
-            )
-        elif not asked and status.answers_in_output(shape):
-            return _judged(command, shape, [], "its output, since it exits 0 whatever it finds")
+    if Aim.NO_MATCH in aims:
+        asked = [each for each in asked if each is not demands.SUCCESS]  # "passes: no matches"
+    if set(asked) <= {demands.SUCCESS} and (line := status.verdict_line(shape)):
+        asked, aims = [demands.prints(line, "stdout")], set()
+    if not asked and status.answers_in_output(shape):
+        return _judged(command, shape, [], "its output, since it exits 0 whatever it finds")
+    rests_on_status = aims & {Aim.SUCCESS, Aim.FAILURE} or not any(
+        reads_more(each.condition) for each in asked
+    )
     asked = asked if aims else [demands.SUCCESS, *asked]
+    if rests_on_status and status.is_masked(shape):
+        return _judged(command, shape, asked, "its output, since it hides its exit code")
     expect = min((each.expect for each in asked), key=RANKING.index)
     return Check(_asking(command, shape, asked), expect, f"it must {_in_words(asked)}")
 
@@ -189,7 +192,7 @@ def _name_of(condition: Condition) -> Expect:
     tests = tests_of(condition)
     if condition == SUCCEEDS:
         return Expect.EXIT0
-    if not reads_more(condition):
+    if all(isinstance(test, Comparison) and test.subject == "exit_code" for test in tests):
         return Expect.NONZERO
     others = [test for test in tests if test != SUCCEEDS]
     if all(isinstance(test, WithinScope) for test in others):

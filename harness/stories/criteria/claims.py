@@ -9,12 +9,15 @@ from harness.stories.criteria.status import gives_verdict
 from harness.stories.inline import with_literals
 
 _BEYOND_A_VERDICT = (
-    r"warning|[%≥≤]|\b(?:under|over|above|below|least|most|than|within) [0-9]|[<>] ?[0-9]|\bfails?$"
-    r"|\b(?:manual|visual|mentions|documents|explains|describes)"
+    r"warning(?!s as errors)|[%≥≤]|\b(?:under|over|above|below|least|most|than|within) [0-9]"
+    r"|[<>] ?[0-9]|\bfails?$|\b(?:manual|visual|mentions|documents|explains|describes)"
     r"|\b(?:is|are|has|have)\b.{0,80} and .{0,80}\bpass|\bpass\w* and .{0,80}\b(?:is|are|has|have)\b"
 )
 _NOT_A_TITLE = r"§|[0-9]|\b(?:no|not|is|are|has|\w+(?:[^s\W]s|ed))\b"
-_WORKS = r"\b(?:pass(?:es)?|succeeds?|works?|runs?|builds?|compiles?|successfully|cleanly|without errors?)$"
+_WORKS = (
+    r"(?<!not )\b(?:pass(?:es)?|succeeds?|works?|runs?|builds?|compiles?|imports|parses|loads?|applies"
+    r"|is valid|successfully|cleanly|without errors?)$"
+)
 _EXISTS = r"(?<!not )(?<!longer )\b(?:exists?|created|present)$"
 _DENIES = (
     r"^(?:(?:verify|confirm|ensure|check)(?: that)? )?(?:there (?:are|is) )?(?:no|zero|nothing) "

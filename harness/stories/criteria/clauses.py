@@ -14,6 +14,7 @@ from harness.stories.criteria.restatements import read_restatement, read_success
 from harness.stories.criteria.success import SUCCESS
 from harness.stories.model import Expect
 
+_STAND_IN = r"\.\.\.|…|<\w[\w -]*>|\b[NX]\b"
 _DENIES_WARNINGS = rb"-D ?warnings|--deny[ =]warnings|--max-warnings[ =]0|-W ?error|warnings-as-errors"
 
 
@@ -81,11 +82,11 @@ def _something(clause: Clause) -> Reading:
 def _prints(clause: Clause) -> Reading:
     said, bare = clause.found[0], clause.found["bare"]
     texts = clause.literals or [bare]
-    if not all(texts) or any(re.search(r"\.\.\.|…|<\w[\w -]*>|\b[NX]\b", text) for text in texts):
-        return None
-    if re.search(r"\breturns?\b", said) and re.fullmatch(r"[0-9]{1,3}", texts[0]):
-        return None
-    if bare in ("ok", "pass") and not re.search(r"print|output|echo", said):
+    if (
+        not all(texts)
+        or any(re.search(_STAND_IN, text) for text in texts)
+        or _means_otherwise(clause, texts[0])
+    ):
         return None
     if bare and bare.isalpha():
         return [
@@ -94,6 +95,18 @@ def _prints(clause: Clause) -> Reading:
     is_exact = re.search(r"exactly|only|just|\bis\b|\bbe\b|equal", said) and len(texts) == 1
     how = "exactly" if is_exact else "within" if re.search(r"contain|includ|mention", said) else "whole"
     return [demands.prints(text, clause.stream, how) for text in texts]
+
+
+def _means_otherwise(clause: Clause, text: str) -> bool:
+    """One returns an exit code, writes a file and passes with a flag."""
+    said = clause.found[0]
+    if re.search(r"print|output|echo|std|standard", said):
+        return False
+    if re.match("(?:with|has) ", said):
+        return not re.search("exit|fail", clause.before)
+    is_code = "return" in said and re.fullmatch("[0-9]{1,3}", text)
+    is_file = "write" in said or ("produce" in said and ("/" in text or programs.has_extension(text)))
+    return bool(is_code or is_file or clause.found["bare"] in ("ok", "pass"))
 
 
 def _omits(clause: Clause) -> Reading:

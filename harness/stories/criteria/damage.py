@@ -63,10 +63,10 @@ def sends(words: Words, _: Shape) -> str | None:
     if program_of(words) not in ("curl", "wget"):
         return None
     method = re.search(r"(?:-X|--request) ?(?:POST|PUT|PATCH|DELETE)", " ".join(words))
-    return LIVE if (method or has_flag(words, "dFT", *_DATA_FLAGS)) and not is_local(words) else None
+    return LIVE if (method or has_flag(words, "dFT", *_DATA_FLAGS)) and not _is_local(words) else None
 
 
-def is_local(words: Words) -> bool:
+def _is_local(words: Words) -> bool:
     pattern = r"(?:https?://)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?![\w.@])"
     return any(re.match(pattern, word) for word in words)
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from harness.stories.criteria import demands
 from harness.stories.criteria.clause import Clause
 from harness.stories.criteria.clauses import CLAUSES
 from harness.stories.criteria.demands import Demand
@@ -25,8 +26,10 @@ _REST_OF_SENTENCE = r"(?:[^;.(]|\.(?=\S))*+"
 _REMARK = (
     r"note\b.*|if errors\b.*|(?:if|when|where) (?:applicable|available|configured|present|needed)"
     r"|(?:from|at|in) (?:the )?(?:repo(?:sitory)?|project|workspace) root|again\b|locally\b"
-    rf"|(?:fix (?:any|all)|(?:including|incl\.)(?! an? | one | at least )) {_REST_OF_SENTENCE}"
+    rf"|(?:(?:fix|resolve|address)(?= (?:any|all|failures|errors|issues)\b)"
+    rf"|(?:including|incl\.)(?! an? | one | at least )) {_REST_OF_SENTENCE}"
 )
+_TALLY = r"(?<!and )(?:all \w+|both|[0-9]+) (?:new |existing )?(?:sub)?(?:tests|cases)(?= *(?:$|[.;,]))"
 _HEDGE = (
     r"\b(?:or|except|unless|if|apart|aside|besides|other than|pre-?existing|baseline|known|may|might"
     r"|otherwise|ignor\w+)\b"
@@ -79,7 +82,7 @@ def _add_clause(understood: Understanding, words: str, start: int, literals: lis
         if found and (asked := read(Clause(found, literals[: found[0].count("§")], shape))):
             understood.demands += asked
             return found.end()
-    end = _skip(_REMARK, words, start)
+    end = _skip(f"{_REMARK}|{_TALLY}" if demands.SUCCESS in understood.demands else _REMARK, words, start)
     if end == start or re.search(r"%|coverage|\bmust\b|\bshould\b", words[start:end]):
         end = _skip(_REST_OF_SENTENCE, words, start + 1)
         understood.unread.append(_restored(words[start:end], literals))

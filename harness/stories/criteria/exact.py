@@ -43,7 +43,7 @@ def exact_in(expected: str, is_its_place: bool = True) -> Condition | None:
 
     Its places are `pass_when` and a story's arrow. Elsewhere, what doesn't parse is taken for English.
     """
-    parts = pieces(text := expected.strip())
+    parts = pieces(text := re.sub(r"^\*\*(.*)\*\*$", r"\1", expected.strip()))
     if len(parts) == 3 and not parts[0] and parts[2] in ("", "."):
         text = parts[1]
     text = text.replace("exit\\_code", "exit_code", 1)

@@ -8,6 +8,7 @@ from harness.stories.criteria import programs
 from harness.stories.criteria.checks import Call
 from harness.stories.criteria.hazards import hazard_in
 from harness.stories.criteria.logical_lines import logical_line
+from harness.stories.criteria.reasons import SERVER
 from harness.stories.criteria.recognise import Likeness, likeness
 from harness.stories.criteria.shape import MAX_LENGTH
 
@@ -60,7 +61,8 @@ def _is_shared(line: _Line, following: _Line) -> bool:
     moves = r"cd (?!\.\.|-)\S+ && "
     if re.match(moves, line.command) and re.match(moves, following.command):
         return False
-    return _sets_state(line) or "$?" in following.command
+    awaits = programs.program_of(tuple(following.command.split()[:1])) in programs.CLIENTS | {"sleep"}
+    return _sets_state(line) or "$?" in following.command or (awaits and hazard_in(line.command) == SERVER)
 
 
 def _sets_state(line: _Line) -> bool:

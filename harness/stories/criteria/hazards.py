@@ -122,7 +122,7 @@ def _bare_interpreter(words: Words, shape: Shape) -> str | None:
 
 def _needs_a_service(words: Words, _: Shape) -> str | None:
     name = program_of(words)
-    if only_asks(words) or (name == "curl" and damage.is_local(words) and has_flag(words, "f", "--fail")):
+    if only_asks(words):
         return None
     in_container = name.startswith("docker") and not {"exec", "logs", "ps"}.isdisjoint(words[:5])
     looks_at_one = name in programs.CLIENTS or name in ("pgrep", "ps", "lsof", "journalctl")

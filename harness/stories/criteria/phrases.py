@@ -17,6 +17,7 @@ from harness.stories.criteria.shape import outside_quotes
 from harness.stories.inline import outside_code, pieces, plain
 
 _JOINS = r"(?:[,;&+/→·]|->|\b(?:and|then|also|followed by|plus)\b|\s)*+"
+_NAMING = r"(?: \((?!fail|error|empty|none|nothing|silent)[A-Za-z][\w-]*\))?"
 _NEW_CLAUSE = r"(?:[;.,·]|\band|\bthen|\bafter)(?: (?:and|then|also))*(?: (?:re-?run|run))?$"
 _FOLDER = (
     r"\s?\(?(?:run )?(?:from|in|inside|within|under) (?:the )?`([\w.@][\w./@-]*)`"
@@ -42,12 +43,16 @@ def read_phrase(text: str, setting: Setting) -> Phrase:
     parts = pieces(text)
     if exact is not None:
         return _exact_phrase(parts, exact)
+    if len(parts) == 3 and not parts[0] and parts[2] == " passes" and likeness(parts[1]) >= Likeness.WORDS:
+        return Phrase(
+            [Call(without_prompt(parts[1]), "passes")]
+        )  # by far the commonest line, and worth a short cut
     if len(parts) == 1 or parts[0].strip():
         parts = _with_bare_commands(parts, setting.trusted)
     start = next((at for at in range(1, min(len(parts), 40), 2) if _opens(parts, at, setting)), None)
     if start is None:
         return Phrase(mentioned=any(likeness(code) is Likeness.CERTAIN for code in parts[1:40:2]))
-    claim, unread = claim_in(plain(_markdown(parts[:start])).strip())
+    claim, unread = claim_in(plain(_markdown(parts[:start])).strip("*_ "))
     phrase = Phrase(unread=unread)
     while start < len(parts):
         start = _add_group(phrase, parts, start, claim)
@@ -99,7 +104,7 @@ def _with_bare_commands(parts: list[str], trusted: bool) -> list[str]:
     if any(likeness(code) >= Likeness.WORDS for code in parts[1:40:2]):
         return parts
     prose, found, position = parts[0], [], 0
-    for place in islice(re.finditer(r"^|[:;]\** |\(|\b(?:[Rr]un|and|via|with) ", prose), 30):
+    for place in islice(re.finditer(r"^|[:;.]\** |\(|\b(?:[Rr]un|and|via|with) ", prose), 30):
         if place.start() < position or outside_quotes(prose[: place.end()]).endswith("_"):
             continue
         if command := bare_command(prose[place.end() :], trusted and not place.end()):
@@ -111,7 +116,9 @@ def _with_bare_commands(parts: list[str], trusted: bool) -> list[str]:
 def _opens(parts: list[str], at: int, setting: Setting) -> bool:
     """Whether this code span is the first command of the line."""
     lead, tail = plain(_markdown(parts[:at])[-400:]), plain(parts[at + 1][:200])
-    return is_offered(lead.strip().lower(), without_prompt(parts[at]), tail.lower(), setting)
+    return is_offered(
+        lead.strip("*_ ").lower(), without_prompt(parts[at]), tail.lstrip("*_").lower(), setting
+    )
 
 
 def _add_group(phrase: Phrase, parts: list[str], start: int, claim: str) -> int:
@@ -120,7 +127,7 @@ def _add_group(phrase: Phrase, parts: list[str], start: int, claim: str) -> int:
     while last + 2 < len(parts) and _is_joined(parts[last + 1], parts[last + 2]):
         last += 2
     end = next((at for at in range(last + 2, len(parts), 2) if _starts_clause(parts, at)), len(parts))
-    tail = _markdown(parts[last + 1 : end]).rstrip()
+    tail = _markdown(parts[last + 1 : end]).lstrip("*_").rstrip()
     if end < len(parts):
         tail = tail[:-80] + re.sub(_NEW_CLAUSE, "", tail[-80:])
     folder, tail = _split_folder(tail)
@@ -135,7 +142,7 @@ def _add_group(phrase: Phrase, parts: list[str], start: int, claim: str) -> int:
 
 def _is_joined(between: str, code: str) -> bool:
     """After an arrow, plain words are more likely what is printed."""
-    if len(between) > 200 or not re.fullmatch(_JOINS, plain(between)):
+    if len(between) > 200 or not re.fullmatch(_NAMING + _JOINS, plain(between)):
         return False
     return likeness(without_prompt(code)) >= (
         Likeness.CERTAIN if re.search("→|->", between) else Likeness.WORDS

@@ -11,6 +11,8 @@ from harness.stories.criteria.entry import Setting
 from harness.stories.criteria.recognise import Likeness, likeness
 
 _RUN = r"(?:re-?run|run|execute)\b"
+_CHECKING = ("verify ", "validate ", "check ", "confirm ", "test ")
+_QUOTES_TEXT = r"message|text|label|error|title|status|output|value|name|string|says|reads|shows|prints"
 _OPENING = (
     r"(?:(?:then|and|also|finally|first|now|after|verify|confirm|ensure|check"
     r"|make sure|assert|that|the|command"
@@ -65,6 +67,7 @@ def is_offered(lead: str, code: str, tail: str, setting: Setting) -> bool:
     )
     if is_direct:
         return bool(is_sure or re.match(r"\s*(?:→|->|\.?$)", tail))
+    is_sure = is_sure or (lead.endswith(":") and not re.search(_QUOTES_TEXT, lead))
     return bool(is_sure and (re.search(_OFFERS, lead[-80:]) or _follows_prose(lead, tail)))
 
 
@@ -78,6 +81,8 @@ def claim_in(lead: str) -> tuple[str, str]:
     if not lead or re.fullmatch(_OPENING, lead.lower()) or re.match(_RUN, lead.lower()):
         return "", ""
     offer = re.search(_OFFERS, lead[-80:].lower())
+    if not offer and lead.lower().startswith(_CHECKING) and lead.endswith((" with", " using")):
+        return lead.rpartition(" ")[0], ""
     if not offer or offer[0].startswith(("and ", "then ")):
         return "", lead
     claim = re.sub(rf"(?i)(?:\b(?:via|by running|with|using|by)|{_RUN}:?)$", "", lead)
@@ -99,5 +104,7 @@ def _is_run_by_name(name: str, tail: str, setting: Setting) -> bool:
 def _follows_prose(lead: str, tail: str) -> bool:
     if re.match(_RUN, lead):
         return lead.endswith(("with", "using", "test", "tests", "suite"))
+    if lead.startswith(_CHECKING) and lead.endswith((" with", " using")):
+        return True
     says_result = re.match(r" (?:still )?(?:pass|succeed|exits? 0|is green)", tail)
     return bool(says_result) and lead.endswith((";", ".", " and"))

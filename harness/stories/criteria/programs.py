@@ -155,7 +155,7 @@ def is_checker(words: Words) -> bool:
     if name in SHELLS and has_flag(words[:2], "n"):
         return True
     if name in INTERPRETERS and has_flag(words[:2], "ce"):
-        prints = re.search(r"\b(?:print|puts|echo)|\.log\(", words[-1])
+        prints = re.search(r"""(?:\b(?:print|puts|echo)|\.log)(?!\(['"][^'"]*['"]\))""", words[-1])
         return not prints or re.search(r"\b(?:assert|exit|throw)\b", words[-1]) is not None
     return not _VERDICT_WORDS.isdisjoint(task_words(words))
 

@@ -156,7 +156,7 @@ def _completed(call: Call, entry: Entry, expected: str) -> Call:
     if not expected and not entry.setting.claim:
         return call
     expected = "; ".join(filter(None, (call.expected.strip(" .:"), expected)))
-    return replace(call, expected=expected, claim=call.claim or ("" if expected else entry.setting.claim))
+    return replace(call, expected=expected, claim=call.claim or entry.setting.claim)
 
 
 def _text(entry: Entry) -> str:

@@ -13,14 +13,18 @@ from harness.stories.criteria.recognise import Likeness, likeness
 from harness.stories.criteria.shape import shape_of
 
 _SERVES = (
-    r"\b(?:starts?|boots?|launch(?:es)?|listens?|listening|serves|running)\b(?! with)|localhost:|\bon port\b"
+    r"\b(?:starts?|boots?|launch(?:es)?|listens?|listening|serves|running)\b(?! with\W*$)"
+    r"|localhost:|\bon port\b"
 )
 _NEEDS_HANDS = (
-    r"\b(?:click|press|tap|select|pick|scroll|navigate|visit|browse|type in|open|opens|hover|drag)\b"
-    r"|\bbrowser\b|\binteracti"
-    r"|\bprompts?\b(?! (?:text|template|file))|\btui\b|\bctrl.c\b|\bwindow\b|\bwizard\b|\bmenu\b"
+    r"\b(?:click|press|tap|select|pick|scroll|navigate|visit|browse|browser|type in|opens?|hover|drag|tui"
+    r"|ctrl.c|window|wizard|menu|interacti\w+)\b|\bprompts?\b(?! (?:text|template|file))"
 )
 _REPORTS = r"\W*(?:should |must )?(?:print|output|produce|return|exit|pass|succeed|report|fail)"
+_INSTRUCTS = (
+    r"(?i)(?:manual(?:ly)?|review|inspect(?:ion)?|visual(?:ly)?|see|verify|confirm|ensure|tbd|na)(?: |$)"
+)
+_ODD_SHELL = r"\w+=|\w+ ?\(\) ?\{|[({\"/#]|(?:source|exit|\.) "
 _APPS = programs.names("main app cli index run bot __main__ start")
 
 
@@ -36,56 +40,43 @@ def refusal(calls: Sequence[Call], entry: Entry) -> str | None:
 def _is_shell(command: str) -> bool:
     """For text that stands where a command belongs, and so needs only not to be something else."""
     like = likeness(command)
-    if like is Likeness.WORDS and re.match(
-        r"(?i)(?:manual(?:ly)?|review|inspect|visual(?:ly)?|see|read|verify|confirm|ensure) ", command
-    ):
-        return False
-    if like is Likeness.NAME:
-        return command.lower() not in ("manual", "tbd", "todo", "na", "review", "inspection")
-    return like > Likeness.NONE or bool(re.match(r"\w+=|\w+ ?\(\) ?\{|[({\"/#]|(?:source|exit|\.) ", command))
+    if like is Likeness.NONE:
+        return re.match(_ODD_SHELL, command) is not None
+    return like is Likeness.CERTAIN or not re.match(_INSTRUCTS, command)
 
 
 def _from_the_words(call: Call, entry: Entry) -> str | None:
+    """Of a program that isn't known, only the line can tell that it serves, asks or waits."""
     shape = shape_of(call.command)
-    others = (
+    unknown = (
         [words for words in programs.started_by(shape) if not programs.only_checks(words)] if shape else []
     )
-    if not others:
+    if not unknown:
         return None
-    said = re.sub(r"`[^`]*`|\"[^\"]*\"", "", f"{call.claim} {call.expected}"[:2000]).lower()
-    is_fed = shape is not None and re.search(rb"\||<", shape.source)
-    if (
-        re.search(_SERVES, said)
-        and not re.search(r"\bexits?\b", said)
-        and not any(program_of(each) == "curl" for each in others)
-    ):
+    said = re.sub(r'`[^`]*`|"[^"]*"', "", f"{call.claim} {call.expected}"[:2000]).lower()
+    is_fed = "|" in call.command or "<" in call.command
+    is_client = any(program_of(words) in programs.CLIENTS for words in unknown)
+    if not is_client and re.search(_SERVES, said) and not re.search(r"\bexits?\b", said):
         return SERVER
     if (
-        re.search(_NEEDS_HANDS, said)
-        and not is_fed
-        and not re.search(r"\b(?:no|not|non|without|never)\b", said)
+        not is_fed
+        and re.search(_NEEDS_HANDS, said)
+        and not re.search(r"\b(?:not?|non|without|never)\b", said)
     ):
         return "the line describes a person using it"
-    is_manual = entry.setting.manual or re.match(r"(?i)\W*manual", entry.text)
-    if is_manual and not re.match(_REPORTS, call.expected.lower()):
+    if re.match(_REPORTS, call.expected.lower()):
+        return None
+    if entry.setting.manual or re.match(r"(?i)\W*manual", entry.text):
         return "it is listed for a person to try"
-    if (
-        entry.setting.cautious
-        and not is_fed
-        and any(map(_starts_an_app, others))
-        and not re.match(_REPORTS, said)
-    ):
-        return "it starts the program with nothing to do, and may never end"
-    return None
+    idles = entry.setting.cautious and not is_fed and any(map(_starts_an_app, unknown))
+    return "it starts the program with nothing to do, and may never end" if idles else None
 
 
 def _starts_an_app(words: Words) -> bool:
     name, given = program_of(words), programs.operands(words)
-    if name in programs.TOOLCHAINS | programs.TASK_RUNNERS:
-        return (
-            given[:1] == ["run"]
-            and "--" not in words
-            and (len(given) == 1 or (name == "go" and len(given) == 2 == len(words) - 1))
-        )
+    if name == "go":
+        return len(words) == 3 and words[1] == "run"
+    if name in programs.TOOLCHAINS or name in programs.TASK_RUNNERS:
+        return given == ["run"] and "--" not in words
     script = words[-1].rpartition("/")[2].partition(".")[0]
     return len(words) <= 1 + (name in programs.INTERPRETERS) and script in _APPS

@@ -8,7 +8,10 @@ from harness.stories.criteria.programs import has_flag, is_counter, is_search, p
 from harness.stories.criteria.success import ASKS_MORE
 
 _QUALIFIES = r"\b(?:no|not|never|without|zero|all|every|each|both|or)\b|n['’]t"
-_ELSEWHERE = r"^(?:with )?[0-9]|\b(?:not|review\w*|visual\w*|browser|readme|docs?|ci|or|if)\b|n['’]t"
+_ELSEWHERE = (
+    r"^(?:with )?[0-9]|n['’]t|\b(?:not|never|no longer|cannot|some\w*|mostly|almost|usually|rarely"
+    r"|part(?:ial)?ly|review\w*|visual\w*|browser|readme|docs?|ci|or|if)\b"
+)
 _TESTS = r"\b(?:tests?|suites?|specs?|cases|assertions|checks|builds?|gates?|all)\b|§"
 _PASSED = (
     r"\b(?:pass(?:es|ed|ing)?|green|succe\w+|clean(?:ly)?|compil(?:es?|ed))(?: as part of .*)?$"

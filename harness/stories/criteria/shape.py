@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Literal
 
 MAX_LENGTH = 10_000
@@ -77,14 +77,15 @@ class Body:
 class Shape:
     source: bytes
     top: Body
+    bodies: list[Body]
+    stages: list[Stage]
+    """All of them, at any depth, in the order of the text."""
 
-    @cached_property
-    def bodies(self) -> list[Body]:
-        return list(self.top.with_inner())
-
-    @cached_property
-    def stages(self) -> list[Stage]:
-        return sorted((stage for body in self.bodies for stage in body.stages), key=lambda stage: stage.start)
+    @classmethod
+    def of(cls, source: bytes, top: Body) -> "Shape":
+        bodies = list(top.with_inner())
+        stages = sorted((stage for body in bodies for stage in body.stages), key=lambda stage: stage.start)
+        return cls(source, top, bodies, stages)
 
     @property
     def ending(self) -> Pipeline:
@@ -103,7 +104,9 @@ def shape_of(command: str) -> Shape | None:
     source = command.encode(errors="replace")
     if _PLAIN.fullmatch(command) and not _KEYWORD.match(command):
         words = tuple(map(unquoted, re.findall(_PLAIN_WORD, command)))
-        return Shape(source, Body("top", [Statement([Pipeline("", [Stage(0, len(source), words)])])]))
+        stages = [Stage(0, len(source), words)]
+        top = Body("top", [Statement([Pipeline("", stages)])])
+        return Shape(source, top, [top], stages)
     from harness.stories.criteria.syntax import parse  # slow to import, and most commands are plain words
 
     return parse(source)

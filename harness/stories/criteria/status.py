@@ -6,6 +6,7 @@ from harness.stories.criteria import programs
 from harness.stories.criteria.programs import Words, git_verb, has_flag, program_of
 from harness.stories.criteria.shape import Body, Pipeline, Shape, Stage, Statement, shape_of
 
+_IN_SEQUENCE = ("top", "group", "loop")
 _HOUSEKEEPING = programs.names("rm mkdir kill touch cd source . deactivate")
 
 
@@ -47,21 +48,24 @@ def cannot_fail(shape: Shape) -> bool:
 
 
 def is_masked(shape: Shape, depth: int = 0) -> bool:
-    inner = (
-        shape_of(script) for script in programs.scripts_in(shape) if depth < 3 and "pipefail" not in script
-    )
-    return any(map(_masks, (body for body in shape.bodies if body.role in ("top", "group", "loop")))) or any(
-        each and (is_masked(each, depth + 1) or _loses_a_status(each)) for each in inner
-    )
+    if len(shape.stages) > 1 and any(_masks(body) for body in shape.bodies if body.role in _IN_SEQUENCE):
+        return True
+    for script in programs.scripts_in(shape):
+        inner = shape_of(script) if depth < 3 and "pipefail" not in script else None
+        if inner and (is_masked(inner, depth + 1) or _loses_a_status(inner)):
+            return True
+    return False
 
 
 def verdict_line(shape: Shape) -> str | None:
     """The `OK` of `cmd && echo OK || echo FAIL`, where the exit code says nothing but the last line does."""
     pipelines = shape.top.statements[-1].pipelines[-2:]
+    if pipelines[0].joint != "&&" or pipelines[-1].joint != "||":
+        return None
     said = [
         " ".join(each.stages[0].words[1:]) for each in pipelines if each.stages[-1].words[:1] == ("echo",)
     ]
-    if [each.joint for each in pipelines] != ["&&", "||"] or len(said) != 2 or "$" in said[0]:
+    if len(said) != 2 or "$" in said[0]:
         return None
     bad = [bool(re.search(r"(?i)fail|error|missing|not found|bad|broken|❌|✗", text)) for text in said]
     good = re.search(r"(?i)\b(?:ok|pass(?:ed)?|success|valid)\b|✅|✓", said[0])

@@ -2,7 +2,7 @@
 
 _WORD = (
     r"(?!(?:no|not|only|and|but|or|with|least|most|than|fails?|passes|succeeds?|compiles|works|runs|is|are"
-    r"|manual\w*|except)\b)[\w§./:+'’#@*-]++"
+    r"|never|some|half|manual\w*|except)\b)[\w§./:+'’#@*-]++"
 )
 _THINGS = (
     r"(?:tests?|suites?|specs?|checks?|cases?|assertions?|scenarios?|gates?|builds?|lint(?:er|ing)?"
@@ -34,7 +34,7 @@ _WHEN = (
 )
 _WHERE = (
     rf"(?:in|for|across|on) (?:{_WORD} ){{0,4}}"
-    r"(?:packages?|files?|modules?|crates?|workspaces?|targets?|code|repo(?:sitory)?|root|project|§)"
+    r"(?:packages?|tests|files?|modules?|crates?|workspaces?|targets?|code|repo(?:sitory)?|root|project|§)"
 )
 _MANNER = (
     r"(?:successfully|cleanly|clean|green|fine|too|again|locally|unchanged|unmodified|as before|as expected"
@@ -43,7 +43,11 @@ _MANNER = (
 # A bare count is a demand; after "all" it only describes.
 _SUBJECT = rf"(?!\d)(?:{_WORD} (?:and )?){{0,7}}?{_THINGS}(?: (?:in|for|of|from|under)(?: {_WORD}){{1,4}}?)?"
 
-SUCCESS = rf"(?:{_SUBJECT} )?{_STILL}(?:{_VERB}{_OBJECT}|{_NO_PROBLEMS})(?: {_MANNER}){{0,3}}"
+_EVERY_ONE = r"(?P<all>[0-9]+)/(?P=all)(?: tests)?"
+
+SUCCESS = (
+    rf"(?:(?:{_SUBJECT}|{_EVERY_ONE}) )?{_STILL}(?:{_VERB}{_OBJECT}|{_NO_PROBLEMS})(?: {_MANNER}){{0,3}}"
+)
 
 ASKS_MORE = (
     r"\b(?:must|should|but|only|exactly|least|most|under|over|above|below|within|than|warnings?|coverage"

@@ -51,7 +51,7 @@ def parse(source: bytes) -> Shape | None:
         top = _body("top", root.children, 0)
     except _Unreadable:
         return None
-    return Shape(source, top) if top.statements else None
+    return Shape.of(source, top) if top.statements else None
 
 
 @cache

@@ -2,7 +2,7 @@
 
 from harness.stories.criteria.quantities import AMOUNT
 
-_MUST = r"(?:(?:it|this|the command|command|both|each|all|should|must|will|still|now|also|to) ){0,3}"
+_MUST = r"(?:(?:it|this|the command|commands?|both|each|all|should|must|will|still|now|also|to) ){0,3}"
 _GIVES = (
     r"(?:returns?|returning|prints?|printing|outputs?|shows?|gives?|produces?|yields?|finds?|reports?|lists?"
     r"|emits?|displays?|writes?|says|echoes|has|with)"

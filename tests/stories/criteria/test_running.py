@@ -129,6 +129,8 @@ UNDECIDED = [
     "`./bad.sh || true`",
     "`./bad.sh || true` passes",
     "`./bad.sh || echo failed` → exit_code == 0",
+    "`./bad.sh || true` passes with no warnings",
+    "`./bad.sh || true` → exit_code == 0 and duration < 60",
     "`./bad.sh; true`",
     "`./bad.sh; exit 0`",
     "`./bad.sh; echo $?`",
