@@ -17,6 +17,4 @@ if request["rulings"]:
     program.write_text(text.replace("def slug(title: str) -> str:\n", FIX))
     print("Accents are dropped before words are found, as ruled.")
 else:
-    print(
-        "DISPUTE: any fix changes the URL of a published page with an accent in its title, which the Goal forbids."
-    )
+    print("DISPUTE: any fix changes the URLs of published pages with accents, which the Goal forbids.")

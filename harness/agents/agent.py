@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from harness.agents.backoff import PATIENCE_MINUTES, Backoff
 from harness.agents.budget import Budget
@@ -15,7 +15,6 @@ from harness.agents.messages import AgentFailed, Reply, Request, Trouble, Unusab
 from harness.agents.presets import load_preset
 from harness.config import AgentSettings
 from harness.errors import CouldNotRun, InputError
-from harness.masking import Mask
 from harness.prompts import render
 from harness.results import AgentLine, Notice, Progress, Usage
 from harness.shell import Shell
@@ -127,7 +126,7 @@ class Agent:
         mask = self.shell.mask
         inputs = {"role": request.role, "iteration": request.iteration, **request.inputs}
         (folder / "prompt.md").write_bytes(mask(request.prompt).encode(errors="replace"))
-        (folder / "request.json").write_text(json.dumps(_masked(inputs, mask), indent=2))
+        (folder / "request.json").write_text(json.dumps(mask.over(inputs), indent=2))
         return {
             "ENSO_ROLE": request.role,
             "ENSO_STORY": request.story,
@@ -150,11 +149,3 @@ def _new_folder(logs: Path, role: str) -> Path:
             (folder := logs.absolute() / f"{role}-{number}").mkdir()
             break
     return folder
-
-
-def _masked(value: Any, mask: Mask) -> Any:
-    if isinstance(value, dict):
-        return {key: _masked(each, mask) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [_masked(each, mask) for each in value]
-    return mask(value) if isinstance(value, str) else value

@@ -40,7 +40,7 @@ def command(
     root: Path | None,
     as_json: bool,
 ) -> int:
-    """Have an agent work on stories until each is accepted or a person must decide.
+    """Loop an agent until a story is accepted or needs a person.
 
     Run it again to resume. A folder stands for the stories in it.
     """

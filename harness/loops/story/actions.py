@@ -8,6 +8,7 @@ from pathlib import Path
 
 from harness.agents.agent import Agent
 from harness.agents.budget import BudgetSpent
+from harness.agents.messages import AgentFailed
 from harness.errors import CouldNotRun, InputError
 from harness.evaluation.assignment import Assignment, Past
 from harness.evaluation.bystanders import remember_dirt
@@ -25,7 +26,7 @@ from harness.review.outcome import REVIEWED
 from harness.stories.model import Dialect
 from harness.stories.records import read_record
 from harness.stories.rulings import fingerprint
-from harness.text import count, excerpt, printable
+from harness.text import count, excerpt, listing, printable
 from harness.workspace.snapshots import Snapshot
 
 Acted = tuple[Step, LoopState]
@@ -122,7 +123,14 @@ def _generate(run: Run, state: LoopState) -> Acted:
         run.journal.append("broken off", replace(broken, phase=Phase.PREPARE))
         raise
     said = run.bench.agents.mask(said)
-    state = custody.with_pending(ended(), *claims_in(said, run))
+    claims = claims_in(said, run)
+    state = custody.with_pending(ended(), *claims)
+    if run.generator.refused and not (state.turn.files or claims):
+        run.journal.append("broken off", replace(state, phase=Phase.PREPARE))
+        refused = listing(run.generator.refused)
+        raise AgentFailed(
+            f"the generator changed nothing, as its CLI refused to edit {refused}; let it write there"
+        )
     return Step.DONE, replace(
         state, turn=replace(state.turn, notes=excerpt(said, _LONGEST_NOTES), is_over=True)
     )

@@ -39,6 +39,7 @@ def request_for(run: Run, state: LoopState) -> Request:
         "plan": plan_text(site.story),
         "checks": [{"id": name, "how": _how(each)} for name, each in site.story.checks.items()],
         "scope": {**asdict(site.scope), "write": [*site.scope.write, *rulings.allowed]},
+        "allow": run.terms.settings.generator.allow,
         "conventions": [{"doc": each.path, "text": each.text} for each in docs],
         "rulings": [each.in_words() for each in rulings.given],
         "feedback": [{**asdict(each), "place": each.place} for each in feedback],
