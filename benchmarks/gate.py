@@ -7,7 +7,7 @@ from pathlib import Path
 
 from timing import command, interleaved, report, repository, scratch, story, write
 
-STORIES, ROUNDS, PYTEST_ROUNDS = 1000, 3, 41
+STORIES, ROUNDS, PYTEST_ROUNDS = 1000, 3, 101
 MOST_MEGABYTES = 200
 
 

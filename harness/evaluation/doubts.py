@@ -3,15 +3,18 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from harness.config import Settings
 from harness.contract.drift import drift, only_in
+from harness.evaluation.assignment import Assignment
+from harness.evaluation.evaluation import Evaluation
 from harness.evaluation.project import Site
 from harness.files import relative_name
 from harness.globs import matches_any
-from harness.results import Finding, Source, Tier
+from harness.results import Finding, Source, Tier, no_progress
 from harness.stories.model import Story
 from harness.text import listing
 from harness.workspace.scope import is_written
@@ -33,11 +36,23 @@ def contract_doubts(site: Site, base: Story, by_checks: Change) -> Iterator[Find
             f"which lacks {listing(added)}; and the checks wrote {listing(written)}",
             f"wrote:{','.join(written)}",
         )
-    for entry in (each for each in site.scope.changes_tests if each not in base.scope.changes_tests):
-        yield drift(f"which doesn't list `{entry}` under Changes tests", f"changes-tests:{entry}")
     if site.root != site.home and site.root != site.top and _place(site.story) != _place(base):
         folder = relative_name(site.root, site.home)
         yield drift(f"whose checks don't run in the plain folder {folder}", f"worktree:{folder}")
+
+
+def rigged_base_checks(given: Assignment, base: Story) -> Iterator[Finding]:
+    """A check that was dropped and still passes gets the audit that it would have had in the story."""
+    dropped = tuple(each for each in only_in(base, given.site.story) if each.steps)
+    if not dropped:
+        return
+    site = replace(given.site, story=replace(given.site.story, criteria=dropped))
+    alone = replace(given, site=site, base_story=replace(base, criteria=dropped), reviewer=None)
+    with closing(
+        Evaluation(replace(alone, logs=given.logs / "base-audit", progress=no_progress))
+    ) as evaluation:
+        for each in evaluation.findings(Source.INTEGRITY):
+            yield drift(f"whose checks don't hold up: {each.message}", each.key, each.detail)
 
 
 def edited_means(site: Site, settings: Settings, work: Work) -> Iterator[Finding]:

@@ -56,9 +56,12 @@ class StoryFile(pytest.File):
     def item_names(self) -> list[str]:
         return [*self.story.checks, *_ASPECTS]
 
-    def collect(self) -> Iterator[pytest.Item]:
+    def criteria(self) -> Iterator[pytest.Item]:
         for name, criterion in self.story.checks.items():
             yield CriterionItem.from_parent(self, name=name, line=criterion.line)
+
+    def collect(self) -> Iterator[pytest.Item]:
+        yield from self.criteria()
         for name in _ASPECTS:
             yield AspectItem.from_parent(self, name=name, line=self.story.scope.line or 1)
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from harness.errors import InputError
 from harness.evaluation.project import Site
 from harness.files import relative_name
 from harness.stories.model import Scope, Story
@@ -24,11 +25,19 @@ class Claim:
 
 
 def claim_of(site: Site, base_story: Story | None, changed: Collection[str], top: Path) -> Claim:
+    """A story whose rulings or patterns can't be read claims nothing. Its own evaluation says why."""
+    try:
+        return _claim(site, base_story, changed, top)
+    except InputError:
+        return Claim(frozenset(), frozenset())
+
+
+def _claim(site: Site, base_story: Story | None, changed: Collection[str], top: Path) -> Claim:
     rulings = read_rulings(site.story)
     waived = {each.key for ruling in rulings for each in ruling.waivers}
     now = Bounds((site.scope,), allowed=tuple(each for ruling in rulings for each in ruling.allowed))
     then = Bounds((base_story.scope if base_story and base_story.scope.write else site.scope,))
-    paths = {name: name if site.root == top else relative_name(top / name, site.root) for name in changed}
+    paths = _from_root(changed, top, site)
     return Claim(
         frozenset(name for name, path in paths.items() if not then.objection(path)),
         frozenset(
@@ -47,10 +56,15 @@ class SharedScope:
         """What the others answer for. Two stories that both reach for a file can't vouch for each other."""
         own = self._claims[site.path]
         agreed = {name for name, stories in self._agreed.items() if stories > (name in own.agreed)}
-        paths = {name: relative_name(self._top / name, site.root) for name in self._changed}
+        paths = _from_root(self._changed, self._top, site)
         taken = agreed | (self._asserted - own.asserted)
         others = (path for name, path in paths.items() if name not in taken)
         return (Scope(write=_as_folders((paths[name] for name in taken), others)),) if taken else ()
+
+
+def _from_root(names: Collection[str], top: Path, site: Site) -> dict[str, str]:
+    is_top = site.root == top
+    return {name: name if is_top else relative_name(top / name, site.root) for name in names}
 
 
 def _as_folders(paths: Iterable[str], others: Iterable[str]) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import pytest
 
@@ -92,9 +93,9 @@ class _Sealed:
         file = StoryFile.from_parent(
             session, path=job.site.path, nodeid=story.name, story=story, begin=job.begin
         )
-        items = list(file.collect())
+        items = list(file.criteria())  # The other items only report parts of the result.
         try:
-            for item, following in zip(items, [*items[1:], None], strict=True):
+            for item, following in zip_longest(items, items[1:]):
                 session.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
             _ = file.result
             return file.ask(lambda evaluation: evaluation)

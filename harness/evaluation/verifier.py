@@ -175,11 +175,13 @@ class Verifier(ExitStack):
         by_checks = ground.checked(after, evaluation.scoping.ledger)
         if not (given.base_story or self._leftovers or self._options.gating):
             return
-        from harness.evaluation.doubts import contract_doubts, edited_means, leaning
+        from harness.evaluation.doubts import contract_doubts, edited_means, leaning, rigged_base_checks
 
         yield from leaning(given.site, self._leftovers)
         if given.base_story:
             yield from contract_doubts(given.site, given.base_story, by_checks)
+        if given.base_story and evaluation.result.accepted:
+            yield from rigged_base_checks(given, given.base_story)
         if self._options.gating:
             yield from edited_means(given.site, given.terms.settings, given.work)
 

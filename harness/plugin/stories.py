@@ -12,9 +12,10 @@ from harness.contract.readiness import gaps_for_verify
 from harness.contract.terms import load_terms
 from harness.errors import EnsoError
 from harness.evaluation.items import NOTE, StoryFile
+from harness.evaluation.own_reports import remember
 from harness.evaluation.project import Site, open_site, read_story_file
 from harness.evaluation.verifier import Options, Verifier
-from harness.files import relative_name
+from harness.files import read_if_present, relative_name
 from harness.plugin.asked import added_stories, markdown_arguments
 from harness.stories.model import Dialect
 from harness.text import listing, one_line, printable
@@ -74,6 +75,16 @@ class Stories:
 
         return scheduler(config, log)
 
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        """A skip is shown at the story's line, not at ours."""
+        report = yield
+        if _story_of(item) and isinstance(report.longrepr, tuple):
+            report.longrepr = (str(item.path), (item.location[1] or 0) + 1, report.longrepr[2])
+        return report
+
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         for name, note in report.user_properties if report.when == "call" else ():
             if name == NOTE:
@@ -84,6 +95,13 @@ class Stories:
             terminalreporter.section("enso notes")
         for note, stories in self._notes.items():
             terminalreporter.write_line(one_line(f"{listing(stories, 3)}: {note}", 1000))
+
+    def pytest_unconfigure(self) -> None:
+        """Or the next run would take the report for a stray write."""
+        if name := self._config.getoption("xmlpath", None):
+            path = self._config.invocation_params.dir / name
+            if report := read_if_present(path):
+                remember(path, report)
 
     @cached_property
     def _verifier(self) -> Verifier:

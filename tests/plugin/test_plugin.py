@@ -70,8 +70,9 @@ def test_selection_runs_only_what_is_selected_and_keeps_the_storys_order(project
 def test_an_undecided_criterion_fails_unless_skipping_is_asked_for(project):
     project.story(PROSE)
     assert outcomes(run(project, STORY))["V1"] == "FAILED"
-    call = run(project, STORY, "--enso-undecided=skip")
+    call = run(project, STORY, "--enso-undecided=skip", "-rs")
     assert (call.code, outcomes(call)["V1"]) == (0, "SKIPPED")
+    assert f"SKIPPED [1] {STORY}:" in call.stdout
 
 
 @pytest.mark.parametrize(

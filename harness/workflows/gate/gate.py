@@ -76,6 +76,7 @@ def _lineage(
         name, base = find_base(repository, options.base, os.environ)
     except InputError:
         if request.everything and options.base is None:
+            options.progress(Notice("there is no base to be found, so the settings are this checkout's"))
             return None
         raise
     options.progress(Notice(f"base: {base[:10]}" + ("" if base.startswith(name) else f" ({name})")))

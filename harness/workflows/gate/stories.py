@@ -38,14 +38,19 @@ class Found:
         return is_story(self.name, self.story) or any(each.is_story for each in self.origin.versions)
 
     @property
+    def is_complete(self) -> bool:
+        """There is no telling what a file that can't be read claims, unless it is empty."""
+        is_unknown = self.story is None and read_if_present(self.path) != b""
+        return is_unknown or bool(claims(self.name, self.story))
+
+    @property
     def is_newly_complete(self) -> bool:
-        """One that can no longer be read is taken too: there is no telling what it claims."""
         old = self.origin.at_base
-        if self.story is None and (old is None or old.story):
+        if old is None:
+            return self.is_complete
+        if self.story is None and old.story:
             return True
-        return bool(
-            new_claims(self.name, self.story, old.name, old.story) if old else claims(self.name, self.story)
-        )
+        return bool(new_claims(self.name, self.story, old.name, old.story))
 
 
 class Finder:
@@ -73,9 +78,7 @@ class Finder:
             name for name in self._listed() if may_be_story(name) and self._is_ours(name.rpartition("/")[0])
         )
         found = (self._found(name) for name in names if self._is_worth_reading(name))
-        return [
-            each for each in found if each.is_story and (each.story is None or claims(each.name, each.story))
-        ]
+        return [each for each in found if each.is_story and each.is_complete]
 
     def opened(self, found: Found) -> Site | Result:
         home = self._root or self._home(found)
