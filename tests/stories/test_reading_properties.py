@@ -4,7 +4,7 @@ import os
 import subprocess
 from contextlib import suppress
 
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from harness.errors import InputError
@@ -86,6 +86,7 @@ def test_no_wording_lets_a_further_demand_pass_unjudged(command, words, is_claim
 
 @seeded
 @given(texts(SHELL, " ", 12), st.sampled_from(["passes", "fails", "finds nothing", "returns 2"]))
+@example("| \r make a", "passes")
 def test_what_is_added_to_valid_shell_leaves_it_valid(command, expected):
     for step in read_entry("V1", 1, f"make a {command}".replace("\0", ""), expected).steps:
         assert step.script == step.command or is_valid_shell(step.script) or not is_valid_shell(step.command)

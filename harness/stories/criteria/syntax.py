@@ -37,6 +37,8 @@ class _Unreadable(Exception):
 
 
 def parse(source: bytes) -> Shape | None:
+    if re.search(rb"[\r\f\v]", source):
+        return None  # The grammar takes them for spaces, and bash for letters.
     parser = Parser(_language())
     for _ in range(4):
         root = parser.parse(source).root_node
