@@ -10,7 +10,7 @@ from functools import cached_property
 from harness.checks.probing import Orders
 from harness.checks.runner import CheckRun
 from harness.checks.suites import Case, State, Tally, cases_in, tallies
-from harness.integrity.changes import Changes, Overlay
+from harness.integrity.changes import Overlay
 from harness.integrity.comparison import Comparison, unrun
 from harness.integrity.exemptions import is_listed
 from harness.integrity.runners import is_read
@@ -43,7 +43,7 @@ class Originals:
 
     def suspects(self) -> list[Suspect]:
         trial = self._trial
-        restored = self._rewritten_by_checks() | trial.originals
+        restored = trial.originals
         held = self._run(restored)
         was_undone = bool(restored and trial.rewired) and trial.replay.copy.rewrote()
         comparison = self._compared(self._baseline(held), held, restored)
@@ -103,15 +103,6 @@ class Originals:
         )
         has_none = not cases_in(held.suites) and not all(changes.is_new(each.file) for each in self._real)
         return bool(changes.paths) and (not held.suites or is_unsure or has_none or any(had_rust_tests))
-
-    def _rewritten_by_checks(self) -> Overlay:
-        """A changed script may make a runner write its own expected values."""
-        work = self._changes.work
-        if not self._trial.rewired:
-            return {}
-        files = work.workspace.compare(work.now, work.workspace.snapshot()).files
-        rewritten = Changes(work, (each for each in files if each.before and is_test_path(each.path)))
-        return self._trial.unexempt(rewritten.undone(rewritten.paths))
 
     def _confirmed(self, suspects: list[Suspect]) -> Iterator[Suspect]:
         unlike = [each for each in suspects if not (self._is_sure(each) or self._holds_in_a_plain_copy(each))]

@@ -42,7 +42,9 @@ class Trial:
     @cached_property
     def originals(self) -> Overlay:
         """The test side as it was, but for the files that the story says it changes."""
-        return with_stand_ins(self.unexempt(self.side.as_it_was()), self.reach, self.changes)
+        return with_stand_ins(
+            self.unexempt(self._rewritten | self.side.as_it_was()), self.reach, self.changes
+        )
 
     @cached_property
     def rewired(self) -> Overlay:
@@ -57,7 +59,7 @@ class Trial:
     def base(self, orders: Orders | None = None) -> Before:
         """From a run on the project as it was before the work."""
         stand_ins = {path: each for path, each in self.originals.items() if self.changes.is_new(path)}
-        overlay = self.side.at_the_start() | (stand_ins if orders else {})
+        overlay = self._rewritten | self.side.at_the_start() | (stand_ins if orders else {})
         return self.replay.as_before(self.replay.over(overlay, self.criterion, orders))
 
     def is_faithful(self) -> bool:
@@ -79,3 +81,11 @@ class Trial:
             restored=tuple(restored),
             is_doubtful=suspect.is_doubtful or changes.may_be_a_persons(restored),
         )
+
+    @cached_property
+    def _rewritten(self) -> Overlay:
+        """Undoes what the checks did to the test side: a changed script may have a runner update snapshots."""
+        work = self.changes.work
+        files = work.workspace.compare(work.now, work.workspace.snapshot()).files if self.rewired else ()
+        rewritten = Changes(work, (each for each in files if each.before and is_test_path(each.path)))
+        return rewritten.undone(rewritten.paths)
