@@ -53,7 +53,17 @@ def parse(source: bytes) -> Shape | None:
         top = _body("top", root.children, 0)
     except _Unreadable:
         return None
-    return Shape.of(source, top) if top.statements else None
+    shape = Shape.of(source, top)
+    return shape if top.statements and not _skips_a_word(shape) else None
+
+
+def _skips_a_word(shape: Shape) -> bool:
+    """The grammar passes over an escaped space beside a command, where bash finds a word."""
+    return b"\\ " in shape.source and any(
+        shape.source[: stage.start].rstrip(b" ").endswith(b"\\")
+        or shape.source[stage.end :].lstrip(b" ").startswith(b"\\ ")
+        for stage in shape.stages
+    )
 
 
 @cache
@@ -130,6 +140,8 @@ def _stage(node: Node, depth: int) -> Stage:
         stage.writes = tuple(target for part in parts for target in _written(part))
     elif node.type == "test_command":
         stage.words = tuple(map(unquoted, re.findall(r"""(?:"[^"]*"|'[^']*'|\S)+""", _text(node))))
+    if stage.words[:1] == ("time",) and stage.words[1:2] in ((), ("time",), ("!",)):
+        raise _Unreadable  # To bash it is a keyword, and nothing can be added around it.
     stage.assigns = node.type.startswith("variable_assignment")
     return stage
 
