@@ -16,6 +16,7 @@ from harness.config import Settings
 from harness.files import read_if_present
 from harness.results import CheckResult, Decider, Outcome
 from harness.shell import Ran, Shell
+from harness.stories.conditions import reads_more
 from harness.stories.model import Criterion, Expect, Kind, Step
 from harness.text import digest, excerpt, one_line
 
@@ -127,9 +128,9 @@ class Runner:
 
 def _how_it_ended(criterion: Criterion, step: Step, ran: Ran) -> str:
     which = f"`{one_line(step.command, 80)}`" if len(criterion.steps) > 1 else "it"
-    return f"{which} exited with {ran.exit.code}" + (
-        "" if ran.exit.code or ran.shown else ", printing nothing"
-    )
+    if ran.exit.code or not (step.condition and reads_more(step.condition)):
+        return f"{which} exited with {ran.exit.code}"
+    return f"{which} exited with 0 but didn't" + ("" if ran.shown.strip() else ", printing nothing")
 
 
 def _with_output(run: CheckRun, ran: Ran, log: Path) -> CheckRun:

@@ -8,6 +8,7 @@ from pathlib import Path
 from harness.contract.terms import load_terms
 from harness.errors import EnsoError, InputError
 from harness.evaluation.bench import bench_for, ready
+from harness.evaluation.bystanders import without_dirt
 from harness.evaluation.options import Options
 from harness.evaluation.own_reports import is_own_report
 from harness.evaluation.project import Site
@@ -39,6 +40,8 @@ class Ground:
         workspace = stack.enter_context(Workspace.open(site.root, site.repository, self.logs))
         if site.repository and not options.checks_only:
             self.work = work_since(self.base, site, workspace, stories)
+            for each in () if options.gating or options.base else sites:
+                self.work = without_dirt(self.work, each)
         else:
             has_records = any("<!-- enso:" in each.story.document.text for each in sites)
             taken = workspace.snapshot() if site.repository or has_records else None
@@ -61,6 +64,7 @@ class Ground:
         self._is_set_up = True
         if self.terms.settings.setup and self.work.start:
             self.work = _after_setup(self.work)
+            save(_outputs_file(self.site), Ledger(outputs=self.work.ledger.outputs))
             self._latest = self.work.now
 
     def left_by_checks(self) -> Change:

@@ -35,6 +35,12 @@ class Repository:
     def git(self) -> Git:
         return Git(self.top)
 
+    @property
+    def main_checkout(self) -> Path | None:
+        """The top of the checkout that this is a linked worktree of."""
+        shared = self.objects.parent
+        return shared.parent if shared.name == ".git" and shared.parent != self.top else None
+
     def commit(self, ref: str) -> str | None:
         return self.git.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
 
