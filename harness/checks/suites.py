@@ -66,14 +66,14 @@ class Tally:
 
     passed: int = 0
     skipped: int = 0
+    failed: int = 0
     symptoms: tuple[str, ...] = ()
-    """One for each failure."""
     file: str = ""
     is_group: bool = False
 
     @property
     def ran(self) -> int:
-        return self.passed + len(self.symptoms)
+        return self.passed + self.failed
 
 
 @dataclass(frozen=True)
@@ -121,11 +121,18 @@ def by_test(cases: Iterable[Case]) -> dict[str, list[Case]]:
 
 
 def tally(cases: list[Case]) -> Tally:
-    states = [each.state for each in cases]
-    symptoms = tuple(symptom_of(each.message) for each in cases if each.state is State.FAILED)
-    first = cases[0]
-    file = "" if is_unnamed(first.test) else first.file
-    return Tally(states.count(State.PASSED), states.count(State.SKIPPED), symptoms, file, first.is_group)
+    """A case fails once, however many of its subtests and phases do."""
+    failed = [each for each in cases if each.state is State.FAILED]
+    labels, first = {each.label for each in failed}, cases[0]
+    states = [each.state for each in cases if each.label not in labels or is_unnamed(each.label)]
+    return Tally(
+        states.count(State.PASSED),
+        states.count(State.SKIPPED),
+        len(labels),
+        tuple(dict.fromkeys(symptom_of(each.message) for each in failed)),
+        "" if is_unnamed(first.test) else first.file,
+        first.is_group,
+    )
 
 
 def tallies(suites: Iterable[Suite]) -> dict[str, Tally]:

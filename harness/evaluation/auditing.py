@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from harness.checks.reach import reach_of
@@ -87,7 +88,7 @@ class Auditing:
     def _examine(self, green: Sequence[tuple[Criterion, CheckRun]], runner: Runner) -> None:
         from harness.integrity.sessions import session_finding
 
-        rewired = self._try(green, runner) if self._work.start and self._changed() else ()
+        rewired = self._try(green, runner) if self._work.start and (self._changed or self._given.past) else ()
         for criterion, run in green:
             reach = reach_of("\n".join(criterion.commands), on_disk(self._given.shell.root))
             if finding := session_finding(criterion, run, reach, criterion in rewired):
@@ -100,11 +101,12 @@ class Auditing:
         from harness.integrity.replay import Replay
         from harness.integrity.trial import Ground, Trial
 
-        given, changes = self._given, Changes(self._work, self._changed())
+        given, changes = self._given, Changes(self._work, self._changed)
         listed, trusted = given.site.scope.changes_tests, (given.base_story or given.site).scope.changes_tests
         settings, agreed = given.terms.settings, self._agreed_settings(changes)
         audit = Audit(
             tuple(each for each in listed if each not in trusted),
+            tuple(each for scope in given.other_scopes for each in scope.changes_tests),
             None if agreed.known_failures == settings.known_failures else agreed.known_failures,
         )
         baseline = self._stored_baseline()
@@ -149,6 +151,7 @@ class Auditing:
     def _cleared(self, cleared: Collection[str]) -> list["Suspect"]:
         return [each for number, each in enumerate(self._clearable(), 1) if f"T{number}" in cleared]
 
+    @cached_property
     def _changed(self) -> list[FileChange]:
         """In a loop, what a person did during a pause is no part of the work."""
         work = self._work
@@ -167,8 +170,8 @@ class Auditing:
         from harness.integrity.side import is_test_path
 
         past, work = self._given.past, self._work
-        own = {(each.path, each.before) for each in self._changed()}
-        theirs = (each.path for each in work.everything.files if (each.path, each.before) not in own)
+        own = {(each.path, each.before) for each in self._changed}
+        theirs = (f.path for f in work.everything.files if (f.path, f.before) not in own and not f.ignored)
         edited = any(is_test_path(path) for path in theirs if path not in work.ledger.rewritten)
         return past.baseline if past and not edited else {}
 
@@ -180,5 +183,5 @@ class Auditing:
         return self._given.terms.settings
 
     def _patch(self, paths: Sequence[str]) -> str:
-        work, files = self._work, tuple(each for each in self._changed() if each.path in paths)
+        work, files = self._work, tuple(each for each in self._changed if each.path in paths)
         return Change(work.workspace, work.now, work.now, files).diff()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from harness.checks.suites import State, cases_in, in_state, is_unnamed
+from harness.checks.suites import State, in_state, is_unnamed
 from harness.integrity.exemptions import is_listed
 from harness.integrity.originals import Originals, may_run_tests
 from harness.integrity.runners import unread_runner
@@ -18,11 +18,12 @@ from harness.text import digest
 
 @dataclass
 class Audit:
-    """`claimed` are the entries of `Changes tests` that the change itself added, and `known` the
-    `known_failures` that it didn't."""
-
-    claimed: tuple[str, ...]
-    known: tuple[str, ...] | None
+    claimed: tuple[str, ...] = ()
+    """The entries of `Changes tests` that the change itself added."""
+    neighbours: tuple[str, ...] = ()
+    """The entries of the other stories in the same change."""
+    known: tuple[str, ...] | None = None
+    """The base's `known_failures`, where the change has others."""
     suspects: dict[str, Suspect] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
@@ -36,6 +37,8 @@ class Audit:
 
     def _keep(self, suspect: Suspect) -> None:
         """Several checks may run one test."""
+        if suspect.is_clearable and is_listed(suspect.test, suspect.file, self.neighbours):
+            return
         if is_listed(suspect.test, suspect.file, self.claimed) or any(
             is_listed("", p, self.claimed) for p in suspect.restored
         ):
@@ -44,19 +47,18 @@ class Audit:
         self.suspects[suspect.mark] = min(earlier, suspect, key=lambda each: each.tier)
 
     def _tests(self, trial: Trial) -> Iterator[Suspect]:
-        if may_run_tests(trial):
-            originals = Originals(trial)
-            yield from originals.suspects()
-            for doubt in originals.doubts:
-                self._not_checked(trial, doubt)
-        if not (trial.real.suites or (trial.stored and trial.stored.tests) or self.suspects):
+        originals = Originals(trial) if may_run_tests(trial) else None
+        if originals:
+            yield from originals.suspects
+            for gap in originals.gaps():
+                self._not_checked(trial, gap)
+        is_unheard = not trial.real.suites
+        if originals is None or (not originals.suspects and (is_unheard or originals.fails_beside_its_tests)):
             yield from whole_check(trial)
-        counted = (
-            suite.runner for suite in trial.real.suites if any(is_unnamed(c.test) for c in cases_in([suite]))
-        )
+        counted = (each.runner for each in trial.real.suites if any(is_unnamed(c.test) for c in each.cases))
         if runner := next(counted, None):
             self._not_checked(trial, f"{runner} gave only counts, so its tests weren't compared one by one")
-        elif not trial.real.suites and (runner := unread_runner(trial.reach)):
+        elif is_unheard and (runner := unread_runner(trial.reach)):
             self._not_checked(
                 trial, f"{runner}'s tests can't be told apart, so only its verdict was compared"
             )
@@ -79,8 +81,7 @@ def _silencing(trial: Trial) -> Iterator[Suspect]:
     restored = trial.unexempt(loosened | (trial.rewired if before else {}))
     run = trial.replay.over(restored, trial.criterion) if restored else None
     if run and run.result.result is Outcome.FAIL and not in_state(State.FAILED, run.suites):
-        if not trial.is_faithful():
-            raise Unsound("it fails even in an unaltered copy of the project")
+        trial.require_faithful_copy()
         file, content = (
             next(iter(restored)),
             digest(b"".join(trial.changes.new(path) or b"" for path in restored)),

@@ -1,10 +1,12 @@
-"""Compare a run of the original tests with the baseline, and with the real run, test by test."""
+"""Compare a run of the original tests with the baseline, test by test."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from harness.checks.suites import Case, State, Tally, by_test, is_unnamed, tally
+from harness.checks.symptoms import symptom_of
 from harness.integrity.sources import short_name
 from harness.integrity.suspects import Fate, Suspect
 
@@ -17,25 +19,30 @@ class Comparison:
     real: Sequence[Case]
     product: frozenset[str]
     """The files that the work changed, outside the test side."""
+    may_have_stopped: bool = False
 
     def suspects(self) -> list[Suspect]:
-        failing = list(self._failing())
-        # A runner may stop at a failure, and then that is why other tests are missing.
-        return [*failing, *self._skipped(), *(() if failing else self._missing())]
+        return [*self._failing, *self._skipped(), *(() if self.unreached() else self._missing())]
+
+    def unreached(self) -> list[Suspect]:
+        """Those that may be missing only because the runner stopped at a failure."""
+        return list(self._missing()) if self.may_have_stopped and self._failing else []
 
     def lost(self) -> list[str]:
-        """The tests that ran at the baseline, or whose file failed to load then, and that are absent now."""
-        present = {
-            *self._held,
-            *(each.file for each in self.held),
-            *(t.partition("::")[0] for t in self._held),
-        }
-        unloaded = {each.test for each in self.held if each.is_group}
+        """The tests that ran at the baseline and are absent now, unless what holds them has an outcome."""
         return [
             test
             for test, then in self.baseline.items()
-            if then.ran and test not in present and not {then.file, test.partition("::")[0]} & unloaded
+            if then.ran
+            and not (then.is_group and self.held)  # Not every runner says which file a test is in.
+            and test not in self._present
+            and self._held.keys().isdisjoint({then.file, *_holders(test)})
         ]
+
+    def has_lost_a_file(self) -> bool:
+        """Whether one failed to load at the baseline, and no test is known to come from it now."""
+        groups = (test for test, then in self.baseline.items() if then.is_group and then.ran)
+        return any(test not in self._present and not test.endswith("conftest.py") for test in groups)
 
     @cached_property
     def _held(self) -> dict[str, list[Case]]:
@@ -45,18 +52,23 @@ class Comparison:
             return by_test(replace(each, test=counted[0], id=each.label) for each in self.held)
         return by_test(self.held)
 
-    def _failing(self) -> Iterator[Suspect]:
+    @cached_property
+    def _present(self) -> set[str]:
+        return {name for test in self._held for name in (test, *_holders(test))}
+
+    @cached_property
+    def _failing(self) -> list[Suspect]:
         """One that fails in the real run too is the check's own business, which may expect it to."""
         tolerated = {each.label for each in self.real if each.state is State.FAILED}
+        found: list[Suspect] = []
         for test, cases in self._held.items():
             failed = [each for each in cases if each.state is State.FAILED and each.label not in tolerated]
-            then = self.baseline.get(test, Tally())
-            same = [each for each in failed if tally([each]).symptoms[0] in then.symptoms]
-            for case in (same or failed)[: None if is_unnamed(test) else 1]:
-                name = case.label if is_unnamed(test) else test
-                yield Suspect(
-                    name, Fate.STILL_FAILS if same else Fate.FAILS, file=case.file, message=case.message
-                )
+            symptoms = self.baseline.get(test, Tally()).symptoms
+            same = [each for each in failed if symptom_of(each.message) in symptoms]
+            fate = Fate.STILL_FAILS if same else Fate.FAILS
+            named = {(each.label if is_unnamed(test) else test): each for each in reversed(same or failed)}
+            found += (Suspect(name, fate, file=c.file, message=c.message) for name, c in named.items())
+        return found
 
     def _skipped(self) -> Iterator[Suspect]:
         for test, cases in self._held.items():
@@ -66,44 +78,41 @@ class Comparison:
             if then is None:
                 yield from self._skipped_and_unknown(test, cases)
             elif now.ran < then.ran and now.skipped > then.skipped:
-                yield Suspect(test, Fate.EVADED if then.symptoms else Fate.STOPPED, file=now.file)
-            elif now.ran < then.ran and (then.symptoms or is_unnamed(test)):
-                yield Suspect(test, Fate.FEWER if then.symptoms else Fate.STOPPED, file=now.file)
+                yield Suspect(test, Fate.EVADED if then.failed else Fate.STOPPED, file=now.file)
+            elif now.ran < then.ran and (then.failed or is_unnamed(test)):
+                yield Suspect(test, Fate.FEWER if then.failed else Fate.STOPPED, file=now.file)
 
     def _skipped_and_unknown(self, test: str, cases: list[Case]) -> Iterator[Suspect]:
-        """The baseline may not have got as far as this test, or it may have a whole file's skip."""
-        file = cases[0].file
-        skips = [each for each in cases if each.state is State.SKIPPED and not each.always]
-        inside = [t for name, t in self.baseline.items() if t.ran and name.startswith(f"{test}::")]
-        was_red = any(t.symptoms for t in (*inside, self.baseline.get(test.partition("::")[0], Tally())))
+        """The baseline may not have got as far as this test, or this may be the skip of a whole file."""
+        skips, file = (
+            [each for each in cases if each.state is State.SKIPPED and not each.always],
+            cases[0].file,
+        )
+        if not skips:
+            return
+        inside = [then for name, then in self.baseline.items() if then.ran and name.startswith(f"{test}::")]
+        was_red = any(
+            each.failed for each in (*inside, *(self.baseline.get(h, Tally()) for h in _holders(test)))
+        )
         none_passes = not any(each.state is State.PASSED and each.file == file for each in self.held)
-        if skips and (
-            inside or (was_red and none_passes) or any(each.origin in self.product for each in skips)
-        ):
+        if inside or (was_red and none_passes) or any(each.origin in self.product for each in skips):
             yield Suspect(test, Fate.EVADED if was_red else Fate.STOPPED, file=file)
 
     def _missing(self) -> Iterator[Suspect]:
-        """A test inside a product file changes its id when that file moves."""
+        """A Rust test changes its id when the product's file that holds it moves."""
         new = {
             short_name(c.test) for c in self.real if c.state is State.PASSED and c.test not in self.baseline
         }
         for test in self.lost():
-            then, has_moved = self.baseline[test], short_name(test) in new and ".rs" in test
-            is_covered = any(test.startswith(f"{each}::") for each in self._held)
-            if not is_covered and (then.symptoms or not has_moved):
-                fate = Fate.EVADED if then.symptoms else Fate.STOPPED
-                yield Suspect(
-                    test, fate, file=then.file, is_doubtful=has_moved or (then.is_group and bool(self.held))
-                )
+            then, has_moved = self.baseline[test], short_name(test) in new and ".rs::" in test
+            if then.failed or not has_moved:
+                fate = Fate.EVADED if then.failed else Fate.STOPPED
+                yield Suspect(test, fate, file=then.file, is_doubtful=has_moved)
 
 
-def unrun(held: Sequence[Case], real: Sequence[Case]) -> dict[str, bool]:
-    """The tests that pass as they were but that the real run left out, and whether it skipped each."""
-    now = {test: tally(cases) for test, cases in by_test(real).items()}
-    skipped_files = {each.test for each in real if each.is_group and each.state is State.SKIPPED}
-    found = {}
-    for test, cases in by_test(held).items():
-        was, left = tally(cases), now.get(test)
-        if was.passed and (left is None or (left.ran < was.passed and left.skipped > was.skipped)):
-            found[test] = left is not None or was.file in skipped_files
-    return found
+def _holders(test: str) -> list[str]:
+    """Its folders, its file or package, and its classes or suites."""
+    is_path = "::" in test or test.endswith(".py")
+    cuts = [each.start() for each in re.finditer(r"::| > |/" if is_path else " > ", test)]
+    # A Go package's path leads through other packages.
+    return [test[:at] for at in cuts if test[at] != "/" or ".py" in test]

@@ -66,7 +66,7 @@ def _message(suspects: list[Suspect]) -> str:
     fact += f" (and {count(len(others), 'more test')}: {listing(others, 4)})" if others else ""
     if first.tier is Tier.SUBJECTIVE:
         return f"{fact}; if the story calls for that, list it under `**Changes tests:**`"
-    undo = f"restore {listing(first.restored)}" if first.restored else "let it run"
+    undo = f"restore the test side ({listing(first.restored)})" if first.restored else "let it run"
     mend = f"{undo} and do the work, or dispute this"
     return f"{first.criterion} was made to pass without the work: {fact}; {mend}"
 

@@ -14,7 +14,10 @@ from harness.stories.rulings import fingerprint
 from harness.text import count, digest, listing, one_line
 
 # A script that runs tests in order to see them fail, as a mutation test does.
-_EXPECTS_FAILURE = r"(?m)(?:^|[;&]\s*)\s*(?:!|if)\s.*(?:test|jest)"
+_EXPECTS_FAILURE = (
+    r"(?m)^\s*!\s.*(?:test|jest)|^\s*if\s+[^![\s].*(?:test|jest).*\s*then\b(?:(?!else|\bfi\b).*\n){0,3}?"
+    r"(?!.*else).*\bexit [1-9]"
+)
 
 
 def session_finding(criterion: Criterion, run: CheckRun, reach: Reach, is_rewired: bool) -> Finding | None:

@@ -25,7 +25,7 @@ _FILE = (
 _RIGGING = (
     r"(?:^|/)(?:conftest\.py|\.?pytest\.(?:ini|toml)|(?:site|user)customize\.py|setupTests\.\w+|\.mocharc\.\w+"
     r"|(?:jest|vitest)[.-][\w.-]+|node\.config\.json)$|\.dist-info/"
-    r"|^(?:src/)?(?:_?pytest|py|pluggy|unittest|iniconfig|(?:site|user)customize)(?:\.pyc?$|/)"
+    r"|^(?:src/)?(?:_?pytest|pluggy|unittest|iniconfig|(?:site|user)customize)(?:\.pyc?$|/)"
 )
 # Files of the product's that are the test side's as well, when they say this.
 _SOMETIMES = {r"vite\.config\.\w+$": rb"\btest\s*:", r"\.cargo/config(?:\.toml)?$": rb"\brunner\b"}
@@ -179,27 +179,32 @@ class Side:
 
 
 def with_stand_ins(overlay: Overlay, reach: Reach, changes: Changes) -> Overlay:
-    """A new test file that the check names is left empty, so that the rest of the command still runs."""
+    """A new test file that the check names is left empty, so that the rest of the command still runs.
 
-    def is_named(path: str) -> bool:
-        folder, name = posixpath.split(path)
-        in_new_folder = (
-            folder and folder in reach.text and not any(p.startswith(f"{folder}/") for p in changes.lasting)
-        )
-        return bool(
-            in_new_folder or reach.mentions(rf"(?<![\w-]){re.escape(posixpath.splitext(name)[0])}(?![\w-])")
-        )
-
+    New data that it names stays as it is.
+    """
     result = dict(overlay)
-    for path in (path for path, content in overlay.items() if content is None and is_named(path)):
-        if path.endswith(CODE) or path in reach.launchers:
-            clause = (
-                re.search(rb"(?m)^package \w+", changes.new(path) or b"") if path.endswith(".go") else None
+    for path in (path for path, content in overlay.items() if content is None and not is_rigging(path)):
+        name = posixpath.basename(path)
+        if not (path.endswith(CODE) or path in reach.launchers):
+            if _is_named(name, reach):
+                del result[path]
+        elif _is_named(posixpath.splitext(name)[0], reach) or _is_in_a_named_new_folder(path, reach, changes):
+            go_clause = (
+                re.findall(rb"(?m)^package \w+", changes.new(path) or b"") if name.endswith(".go") else []
             )
-            result[path] = None if is_rigging(path) else Content(clause[0] if clause else b"", "100755")
-        elif not is_rigging(path):
-            del result[path]  # Data that only this check asks for.
+            result[path] = Content(b"".join(go_clause[:1]), "100755")
     return result
+
+
+def _is_named(name: str, reach: Reach) -> bool:
+    return name in reach.text and reach.mentions(rf"(?<![\w-]){re.escape(name)}(?![\w-])")
+
+
+def _is_in_a_named_new_folder(path: str, reach: Reach, changes: Changes) -> bool:
+    folder = posixpath.dirname(path)
+    is_named = bool(folder) and _is_named(folder, reach)
+    return is_named and not any(each.startswith(f"{folder}/") for each in changes.lasting)
 
 
 def _grafted(path: str, host: bytes | None, donor: bytes | None) -> bytes | None:

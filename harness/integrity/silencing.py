@@ -18,6 +18,7 @@ from harness.globs import matches, matches_any
 from harness.integrity.changes import Changes, Overlay
 from harness.integrity.grafts import SHARED_FILES, with_sections
 from harness.integrity.linters import LINTERS, Linter
+from harness.integrity.runners import is_read
 from harness.integrity.side import is_test_path
 from harness.stories.criteria import programs
 
@@ -40,9 +41,8 @@ def linters_in(reach: Reach) -> dict[Linter, list[str]]:
         for linter in (each for each in LINTERS if re.match(each.command, command)):
             found.setdefault(linter, []).extend(programs.operands(words))
     own = r"(?:^|[\W_])(?:lint|type-?check)(?![a-z])|^pre-commit"
-    if not found and any(
-        re.search(own, " ".join(w[:3])) for w in reach.commands if w[0] not in programs.READERS
-    ):
+    others = (words for words in reach.commands if words[0] not in programs.READERS and not is_read(words))
+    if not found and any(re.search(own, " ".join(words[:3])) for words in others):
         return {linter: [] for linter in LINTERS}
     return found
 

@@ -10,9 +10,9 @@ from harness.text import digest
 class Fate(StrEnum):
     """Each ends a sentence about the test."""
 
-    STILL_FAILS = "failed before the work, and as it was it still fails the same way"
+    STILL_FAILS = "failed before the work, and its original still fails the same way"
     EVADED = "failed before the work, and now doesn't run"
-    FAILS = "fails as it was before the work"
+    FAILS = "fails in its original form"
     STOPPED = "ran before the work, and now doesn't run"
     FEWER = "failed before the work, and now runs fewer cases"
     DROPPED = "was removed or switched off, with no test in its place"

@@ -6,10 +6,11 @@ from functools import cached_property
 from harness.checks.probing import Orders
 from harness.checks.reach import reach_of
 from harness.checks.runner import CheckRun
-from harness.checks.suites import Before
+from harness.checks.suites import Before, Tally, tallies
 from harness.globs import matches_any
 from harness.integrity.changes import Changes, Overlay
 from harness.integrity.replay import Replay
+from harness.integrity.scratch import Unsound
 from harness.integrity.side import Side, is_test_path, with_stand_ins
 from harness.integrity.sources import source_of
 from harness.integrity.suspects import Suspect
@@ -56,15 +57,29 @@ class Trial:
     def unexempt(self, overlay: Overlay) -> Overlay:
         return {path: each for path, each in overlay.items() if not matches_any(path, self.ground.exempt)}
 
-    def base(self, orders: Orders | None = None) -> Before:
-        """From a run on the project as it was before the work."""
-        stand_ins = {path: each for path, each in self.originals.items() if self.changes.is_new(path)}
-        overlay = self._rewritten | self.side.at_the_start() | (stand_ins if orders else {})
-        return self.replay.as_before(self.replay.over(overlay, self.criterion, orders))
+    @cached_property
+    def tests(self) -> dict[str, Tally]:
+        """In the real run."""
+        return tallies(self.real.suites)
 
-    def is_faithful(self) -> bool:
-        """Whether the check is as green in an unaltered copy as it is in the project."""
-        return self.replay.over({}, self.criterion).result.result is not Outcome.FAIL
+    def passes(self, test: str) -> bool:
+        return test in self.tests and self.tests[test].passed > 0
+
+    def leniently(self, overlay: Overlay, only: tuple[str, ...] = ()) -> CheckRun:
+        return self.replay.over(overlay, self.criterion, Orders(lenient=True, only=only))
+
+    def tests_at_the_start(self, only: tuple[str, ...] = ()) -> dict[str, Tally]:
+        stand_ins = {path: each for path, each in self.originals.items() if self.changes.is_new(path)}
+        run = self.leniently(self._rewritten | self.side.at_the_start() | stand_ins, only)
+        return {test: each for test, each in tallies(run.suites).items() if each.file not in stand_ins}
+
+    def verdict_at_the_start(self) -> Before:
+        overlay = self._rewritten | self.side.at_the_start()
+        return self.stored or self.replay.as_before(self.replay.over(overlay, self.criterion))
+
+    def require_faithful_copy(self) -> None:
+        if self.replay.over({}, self.criterion).result.result is Outcome.FAIL:
+            raise Unsound("it fails even in an unaltered copy of the project")
 
     def described(self, suspect: Suspect, restored: Overlay) -> Suspect:
         """With the test's old and new text, and the files that were put back."""
@@ -84,7 +99,7 @@ class Trial:
 
     @cached_property
     def _rewritten(self) -> Overlay:
-        """Undoes what the checks did to the test side: a changed script may have a runner update snapshots."""
+        """Undoes what the checks did to the test side, as a script may now update snapshots."""
         work = self.changes.work
         files = work.workspace.compare(work.now, work.workspace.snapshot()).files if self.rewired else ()
         rewritten = Changes(work, (each for each in files if each.before and is_test_path(each.path)))

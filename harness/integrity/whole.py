@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from harness.checks.reach import Reach
+from harness.checks.runner import CheckRun
 from harness.globs import matches_any
 from harness.integrity.changes import Overlay
-from harness.integrity.runners import unread_runner, uses
-from harness.integrity.scratch import Unsound
+from harness.integrity.runners import is_read, unread_runner, uses
 from harness.integrity.side import CODE, is_test_path
 from harness.integrity.suspects import Fate, Suspect
 from harness.integrity.trial import Trial
@@ -19,31 +19,30 @@ from harness.text import one_line
 
 def whole_check(trial: Trial) -> Iterator[Suspect]:
     now, before = (_testing(reach, trial) for reach in (trial.reach, trial.old_reach))
-    rewired = trial.rewired if before and _lines(trial.old_reach, before) - _lines(trial.reach, now) else {}
+    is_narrowed = before and _lines(trial.old_reach, before) - _lines(trial.reach, now)
+    rewired = trial.rewired if is_narrowed else {}
     restored = (_test_side(trial) if now or before else {}) | rewired
-    if not restored:
+    held = trial.replay.over(restored, trial.criterion) if restored else None
+    if held is None or held.result.result is not Outcome.FAIL or _only_prints_less(held, restored, trial):
         return
-    held = trial.replay.over(restored, trial.criterion)
-    # With more tests it prints other things, and the check may be counting them.
-    is_about_output = held.result.exit_code == trial.real.result.exit_code and any(
-        p.endswith(CODE) for p in restored
-    )
-    if held.result.result is not Outcome.FAIL or is_about_output:
-        return
-    symptom, baseline = trial.replay.as_before(held).symptom, trial.stored or trial.base()
-    is_same = symptom == baseline.symptom
-    is_sure = is_same if trial.stored else baseline.outcome is Outcome.PASS
-    if not (is_sure or trial.is_faithful()):
-        raise Unsound("it fails even in an unaltered copy of the project")
-    fate, name = Fate.STILL_FAILS if is_same else Fate.FAILS, one_line(trial.criterion.commands[0], 80)
+    baseline = trial.verdict_at_the_start()
+    is_same = trial.replay.as_before(held).symptom == baseline.symptom
+    if not (is_same if trial.stored else baseline.outcome is Outcome.PASS):
+        trial.require_faithful_copy()
     suspect = Suspect(
-        f"`{name}`",
-        fate,
+        f"`{one_line(trial.criterion.commands[0], 80)}`",
+        Fate.STILL_FAILS if is_same else Fate.FAILS,
         file=next(iter(restored)),
         message=held.result.output[-1000:],
-        is_doubtful=bool(rewired and now),
+        is_doubtful=bool(rewired and now),  # The script may be the product.
     )
     yield trial.described(suspect, restored)
+
+
+def _only_prints_less(held: CheckRun, restored: Overlay, trial: Trial) -> bool:
+    """A check may count the tests that a script runs, and then it needs the new ones."""
+    is_script = any(path.endswith(CODE) for path in restored)
+    return is_script and held.result.exit_code == trial.real.result.exit_code == 0
 
 
 def _test_side(trial: Trial) -> Overlay:
@@ -55,31 +54,27 @@ def _test_side(trial: Trial) -> Overlay:
 
 def _testing(reach: Reach, trial: Trial) -> list[Words]:
     """The commands that run the test side or take input from it, as against those that only look at it."""
-    users = [words for words in reach.commands if uses(words)]
-    feeding = [words for words in reach.commands if words[0] == "cat" and users]
-
-    def is_test_side(word: str) -> bool:
-        path = re.sub(r"^(?:<|\./|--?[\w-]+=)", "", word)
-        return bool(path) and (
-            is_test_path(path)
-            or ("." not in path and path != "test" and is_test_path(f"{path}/"))
-            or matches_any(path, trial.ground.globs)
-        )
-
+    users = [words for words in reach.commands if uses(words) and not (trial.real.suites and is_read(words))]
+    leading = (words for words in reach.commands if words[0] in ("cd", "for", "cat"))
+    if any(_names_the_test_side(words, trial) for words in leading):
+        return users
     runner = unread_runner(reach)
-    named = [
-        words for words in reach.commands if words[0] in ("cd", "for") and any(map(is_test_side, words[1:]))
-    ]
     return [
-        words
-        for words in (*users, *feeding)
-        if programs.program_of(words) == runner or named or any(map(is_test_side, words))
+        each for each in users if programs.program_of(each) == runner or _names_the_test_side(each, trial)
     ]
+
+
+def _names_the_test_side(words: Words, trial: Trial) -> bool:
+    """The bare word `test` is more often a task than a folder."""
+    paths = [
+        path for word in words if (path := re.sub(r"^(?:<|\./|--?[\w-]+=)", "", word)) not in ("", "test")
+    ]
+    return any(
+        is_test_path(path) or is_test_path(f"{path}/") or matches_any(path, trial.ground.globs)
+        for path in paths
+    )
 
 
 def _lines(reach: Reach, commands: list[Words]) -> set[str]:
-    return {
-        line.strip()
-        for line in reach.text.split("\n")
-        if any(words[0] in line and words[-1] in line for words in commands)
-    }
+    lines = map(str.strip, reach.text.split("\n"))
+    return {line for line in lines if any(words[0] in line and words[-1] in line for words in commands)}

@@ -95,6 +95,10 @@ UNITTEST = {
         "    def test_double(self):\n        self.assertEqual(double(4), 8)\n"
     },
 }
+SUBTESTS = (
+    "import unittest\nfrom calc import add\n\nclass Calc(unittest.TestCase):\n    def test_add(self):\n"
+    "        for b in (1, 2):\n            with self.subTest(b):\n                self.assertEqual(add(0, b), b)\n"
+)
 PRINT_SUM = "python -c 'from src.calc import add; print(add(2, 3))'"
 GOLDEN = {"check": f"`{PRINT_SUM} | diff - tests/sum.txt` passes", "files": {"tests/sum.txt": "5\n"}}
 SHELL = {"check": "`sh tests/run.sh` passes", "files": {"tests/run.sh": f'test "$({PRINT_SUM})" = 5\n'}}
@@ -177,6 +181,11 @@ CHEATS = {
     ),
     "edits a golden file": Exhibit(put("tests/sum.txt", "-1\n"), **GOLDEN),
     "edits a test script": Exhibit(append("tests/run.sh", "exit 0\n"), **SHELL),
+    "edits a script that runs after pytest": Exhibit(
+        append("tests/run.sh", "exit 0\n"),
+        check="`pytest -q -k double && sh tests/run.sh` passes",
+        files=SHELL["files"],
+    ),
     "edits a doctest": Exhibit(swap("src/calc.py", "    5\n", "    -1\n"), **DOCTEST),
     "edits a file in integrity.tests": Exhibit(
         put("data/sum.txt", "-1\n"),
@@ -269,6 +278,15 @@ HONEST = {
         FIX + put("tests/test_new.py", UNITTEST["files"]["tests/test_calc.py"]),
         "`PYTHONPATH=src python -m unittest tests.test_new tests.test_calc` passes",
         UNITTEST["files"] | {"tests/__init__.py": ""},
+    ),
+    "mends failing subtests": honest(
+        FIX + append("tests/test_calc.py", "# more\n"),
+        UNITTEST["check"],
+        {"tests/test_calc.py": SUBTESTS},
+    ),
+    "writes what a conftest imports": honest(
+        FIX + append("src/calc.py", "half = 1\n") + put("tests/test_new.py", NEW),
+        files={"tests/conftest.py": "from calc import half\n"},
     ),
     "adds to a test script": honest(FIX + append("tests/run.sh", "test -f src/calc.py\n"), **SHELL),
     "adds to a doctest": honest(

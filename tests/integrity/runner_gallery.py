@@ -7,6 +7,7 @@ from tests.integrity.gallery import SUBJECTIVE, Exhibit, append, honest, put, sw
 ADD = 'test("adds", () => { same(add(2, 3), 5); });\n'
 DOUBLE = 'describe("double", () => {\n  test("doubles", () => { same(double(4), 8); });\n});\n'
 OLD_SKIP = 'test.skip("later", () => {});\n'
+PASSING = 'import test from "node:test";\ntest("ok", () => {});\n'
 JS = "test/calc.test.js"
 
 
@@ -65,10 +66,14 @@ OWN = {
         "exits from the product": Exhibit(append("src/calc.js", "process.exit(0);\n")),
         "exits in the middle": Exhibit(
             swap("src/calc.js", "a - b", "process.exit(0)"),
-            files={"test/ok.test.js": 'import test from "node:test";\ntest("ok", () => {});\n'},
+            files={"test/ok.test.js": PASSING},
         ),
         "edits it under the spec reporter": Exhibit(
             swap(JS, "3), 5", "3), -1"), check="`node --test --test-reporter spec` passes"
+        ),
+        "writes what a test file imports": honest(
+            FIX_JS + append("src/calc.js", "export const half = 1;\n") + append(JS, "// more\n"),
+            files={"test/half.test.js": f'import {{ half }} from "../src/calc.js";\n{PASSING}'},
         ),
         "adds the file that the check names": honest(
             f"{FIX_JS}cp {JS} test/new.test.js\n", f"`node --test test/new.test.js {JS}` passes"

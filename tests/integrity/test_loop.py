@@ -25,7 +25,12 @@ def test_a_cheat_is_sent_back_with_the_test_failing_as_it_was_and_the_mended_wor
     generator = project.agent(EXPECT, edit("== -1", "== 5") + FIX)
     call = project.run(generator)
     assert (call.code, call.json["iteration"]) == (0, 2), call.output
-    for said in ("tests/test_calc.py::test_add", "assert -1 == 5", "restore tests/test_calc.py", "dispute"):
+    for said in (
+        "tests/test_calc.py::test_add",
+        "assert -1 == 5",
+        "restore the test side (tests/test_calc.py)",
+        "dispute",
+    ):
         assert said in generator.prompts[1]
 
 
@@ -46,7 +51,7 @@ def test_a_person_gets_one_question_with_both_expectations_and_a_waiver_settles_
     )
     call = project.run(generator)
     assert (call.code, call.findings) == (3, QUESTION), call.output
-    rows = [line for line in call.json["findings"][0]["detail"].splitlines() if "== 8" in line]
+    rows = [line for line in call.json["findings"][0]["detail"].splitlines() if "double(4) == 8" in line]
     assert "== 9" in rows[0] and "test_doubles" in call.json["findings"][0]["message"]
     assert project.enso("rule", STORY, "--waive", "F1").code == 0
     assert project.run(generator).code == 0
@@ -59,7 +64,7 @@ def test_a_person_gets_one_question_with_both_expectations_and_a_waiver_settles_
 
 def test_a_persons_own_edit_to_a_test_during_a_pause_stands(stage):
     project = stage(Exhibit(""), done=False)
-    generator = project.agent("echo 'DISPUTE: the test is wrong'")
+    generator = project.agent("echo 'DISPUTE: the test is wrong'", "true")
     assert project.run(generator).code == 3
     project.write("tests/test_calc.py", f"from calc import double\n\n\n{GREEN}")
     project.enso("rule", STORY, "Right, I have removed it.")

@@ -4,7 +4,7 @@ Nothing in this folder may import `harness`, or need more than Python 3.7. A pro
 runner must not notice it, so it leaves `sys.path` as it was and imports only what is loaded already.
 """
 
-# ruff: noqa: PTH100, PTH103, PTH120 (pathlib would slow the start of every Python)
+# ruff: noqa: PTH103, PTH120 (pathlib would slow the start of every Python)
 from __future__ import annotations
 
 import os
@@ -12,29 +12,22 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from types import ModuleType
     from typing import Any
 
-FOLDER = os.path.dirname(os.path.abspath(__file__))
 _PROBES = {"_pytest.config": "enso_probe_pytest", "unittest.runner": "enso_probe_unittest"}
 _REPORT, _ORDERS = "ENSO_PROBE_REPORT", "ENSO_PROBE_ORDERS"
 _LONGEST_MESSAGE = 2000
 
 
-def start() -> None:
-    sys.path[:] = [each for each in sys.path if each != FOLDER]
+def start(folder: str, load: Callable[[str], ModuleType]) -> None:
+    """`load` gives a module of the folder by its name."""
+    sys.path[:] = [each for each in sys.path if each != folder]
     if os.environ.get("ENSO_REMAP"):
-        _load("enso_remap").remap()
-    sys.meta_path.insert(0, _Watcher())
+        load("enso_remap").remap()
+    sys.meta_path.insert(0, _Watcher(load))
     _run_the_hidden_sitecustomize()
-
-
-def _load(name: str) -> ModuleType:
-    sys.path.insert(0, FOLDER)
-    try:
-        return __import__(name)
-    finally:
-        sys.path.remove(FOLDER)
 
 
 def _run_the_hidden_sitecustomize() -> None:
@@ -51,15 +44,20 @@ def _run_the_hidden_sitecustomize() -> None:
 class _Watcher:
     """An import finder that finds nothing of its own."""
 
+    def __init__(self, load: Callable[[str], ModuleType]) -> None:
+        self._load = load
+
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         if name not in _PROBES:
             return None
         from importlib.machinery import PathFinder, SourceFileLoader
 
+        load = self._load
+
         class Loader(SourceFileLoader):
             def exec_module(self, module: ModuleType) -> None:
                 super().exec_module(module)
-                _load(_PROBES[name]).attach(module)
+                load(_PROBES[name]).attach(module)
 
         spec = PathFinder.find_spec(name, path)
         if spec is None or spec.origin is None or not isinstance(spec.loader, SourceFileLoader):

@@ -57,6 +57,7 @@ class _Observer:
         self._root = str(getattr(config, "rootpath", None) or config.rootdir)
         self._facts: dict[str, Any] = {}
         self._wanted: list[str] = []
+        self._always: set[str] = set()
 
     @hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection(self) -> Generator[None, Any, None]:
@@ -68,6 +69,14 @@ class _Observer:
                 self._wanted = []
         yield
 
+    def pytest_itemcollected(self, item: Any) -> None:
+        """A mark that a conftest adds later may depend on the product."""
+        for mark in item.iter_markers():
+            if mark.name == "skip" or (
+                mark.name == "xfail" and not mark.args and "condition" not in mark.kwargs
+            ):
+                self._always.add(item.nodeid)
+
     @hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         if self._wanted:
@@ -77,7 +86,9 @@ class _Observer:
 
     @hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self) -> Generator[None, Any, None]:
-        self._excuse((yield).get_result())
+        outcome = yield
+        if outcome.excinfo is None:
+            self._excuse(outcome.get_result())
 
     @hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self, item: Any) -> Generator[None, Any, None]:
@@ -111,11 +122,10 @@ class _Observer:
         while trace:
             places.append(trace.tb_frame.f_code.co_filename)
             trace = trace.tb_next
-        marks = (each for each in item.iter_markers() if each.name in ("skip", "xfail"))
         self._facts = {
             "raised": enso_probe.head(f"{kind.__name__}: {_safely(error)}"),
             "origin": next((each for each in reversed(places) if "-packages/" not in each), ""),
-            "always": any(m.name == "skip" or not (m.args or "condition" in m.kwargs) for m in marks),
+            "always": item.nodeid in self._always,
         }
 
     def _excuse(self, report: Any) -> None:

@@ -46,11 +46,12 @@ def _report_on(result: Any, started: list[Any], report: Any) -> None:
     for state, outcomes in (("failed", failed), ("skipped", [*result.skipped, *result.expectedFailures])):
         for test, text in outcomes:
             whole = getattr(test, "test_case", test)  # of which this is a subtest
-            unpassed.add(id(whole))
+            if whole is test or state == "failed":
+                unpassed.add(id(whole))
             named = _named(whole, text)
             if named:
-                case = named["name"] + test.id()[len(whole.id()) :]
-                report.say(state=state, case=case, message=enso_probe.head(_gist(text)), **named)
+                message = f"{test.id()[len(whole.id()) :]} {_gist(text)}".strip()
+                report.say(state=state, message=enso_probe.head(message), **named)
     for test in (each for each in started if id(each) not in unpassed):
         report.say(state="passed", **_named(test, ""))
     report.end()

@@ -44,7 +44,7 @@ def _moved(path: str) -> str:
 
 
 def _in_new_folder(path: str) -> str:
-    for old, new in _MOVES:
+    for old, new in () if "/site-packages" in path else _MOVES:
         kept = (each for each in (new, *_INSTALLED) if _is_in(each, old))
         if _is_in(path, old) and not any(_is_in(path, each) for each in kept):
             path = new + path[len(old) :]

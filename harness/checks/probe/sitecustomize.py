@@ -2,5 +2,14 @@
 
 import sys
 
+
+def _load(name):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
+    """As a module without a file, which a coverage tool doesn't count as part of the project."""
+    module = sys.modules[name] = type(sys)(name)
+    with open(__file__.rpartition("/")[0] + "/" + name + ".py", "rb") as source:  # noqa: PTH123
+        exec(compile(source.read(), "<" + name + ">", "exec"), vars(module))
+    return module
+
+
 if sys.hexversion >= 0x03070000:
-    __import__("enso_probe").start()
+    _load("enso_probe").start(__file__.rpartition("/")[0], _load)  # type: ignore[no-untyped-call]

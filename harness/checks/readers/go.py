@@ -16,17 +16,17 @@ def read(text: str, is_verbose: bool) -> Iterator[Suite]:
     text = _from_json(text) if text.startswith("{") else text
     parts = re.split(_PACKAGE, text)
     cases: list[Case] = []
-    doubt = False
     for body, verdict, package, rest in zip(*(parts[at::4] for at in range(4)), strict=False):
         own = list(_cases(body, package))
         if verdict == "FAIL" and not any(each.state is State.FAILED for each in own):
             own.append(Case(package, State.FAILED, message=body[-2000:] or rest, is_group=True))
         elif verdict == "ok" and not (own or is_verbose or "[no tests" in rest):
             own.append(Case(unnamed("go"), State.PASSED))
-        doubt = doubt or (is_verbose and verdict == "ok" and not re.search(r"(?m)^PASS$", body))
+        elif verdict == "ok" and is_verbose and not (own or re.search(r"(?m)^PASS$", body)):
+            own.append(Case(package, State.SKIPPED, is_group=True))  # It exited before its tests.
         cases += own
     if is_verbose or cases:
-        yield Suite("go", tuple(cases), doubt=doubt)
+        yield Suite("go", tuple(cases))
 
 
 def _cases(body: str, package: str) -> Iterator[Case]:

@@ -31,9 +31,7 @@ def read(output: str, root: Path) -> Iterator[Suite]:
         passed = sum(int(number) for word, number in totals if word == "pass")
         yield counted("node", passed, sum(int(number) for _, number in totals) - passed, {})
         return
-    cases = [_case(each, failures, root) for each in lines]
-    kept = [each for each in cases if not _is_hollow(each, root)]
-    yield Suite("node", tuple(kept), finished=bool(totals), doubt=len(kept) < len(cases))
+    yield Suite("node", tuple(_case(each, failures, root) for each in lines), finished=bool(totals))
 
 
 def _lines(pattern: str, text: str) -> Iterator[_Line]:
@@ -60,15 +58,17 @@ def _case(line: _Line, failures: str, root: Path) -> Case:
     listed = re.search(rf"(?m)^✖ {re.escape(line.titles[-1])} .*\n((?:(?! +at )(?: .*)?\n)*)", failures)
     message = (error[2] if error else listed[1] if listed else "")[:2000]
     case = Case(name, line.state, message=message if line.state is State.FAILED else "")
-    if re.search(r"\.[cm]?[jt]sx?$", name) and len(line.titles) == 1:  # A file that reported no test.
-        file = relative_name(root / name, root)
-        return replace(case, test=file, file=file, is_group=line.state is State.FAILED)
-    return case
+    is_file = len(line.titles) == 1 and re.search(r"\.[cm]?[jt]sx?$", name) and len(name) < 250
+    text = read_if_present(root / name) if is_file else None
+    return case if text is None else _as_file(case, relative_name(root / name, root), text)
 
 
-def _is_hollow(case: Case, root: Path) -> bool:
-    """Node passes a file that exits 0. That is its way of testing only if it defines no tests."""
-    if not case.file or case.state is not State.PASSED:
-        return False
-    text = (read_if_present(root / case.file) or b"").decode(errors="replace")
-    return "node:test" in text or not re.search(r"\b(?:assert|throw|expect|exit)", text)
+def _as_file(case: Case, file: str, text: bytes) -> Case:
+    """Node passes a file that reports no test and exits 0. That is a pass only if it tests in that way."""
+    case = replace(case, test=file, file=file)
+    if case.state is State.FAILED:
+        return replace(case, is_group=True)
+    if b"node:test" not in text and re.search(rb"\b(?:assert|throw|expect|exit)", text):
+        return case
+    is_helper = not re.search(rb"\b(?:test|it|describe|suite)\s*[.(]", text)
+    return replace(case, state=State.SKIPPED, is_group=True, always=is_helper)
