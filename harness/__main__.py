@@ -1,5 +1,6 @@
 """The entry point of `enso` and of `python -m harness`."""
 
+import gc
 import os
 import sys
 
@@ -9,9 +10,15 @@ def main() -> None:
     here = os.path.realpath(os.curdir)
     sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != here]
 
+    # Most of what is allocated is modules, which live until the end. Looking for garbage among them as they
+    # load, and again at exit, would take a tenth of a short call.
+    gc.set_threshold(200_000)
     from harness.cli import main as command_line
 
-    command_line.main()
+    try:
+        command_line.main()
+    finally:
+        gc.freeze()
 
 
 if __name__ == "__main__":
