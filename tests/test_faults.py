@@ -105,6 +105,40 @@ def test_a_parallel_backlog_dies_with_its_parent(project, tmp_path, number):
     assert project.enso(*argv).code == 0
 
 
+@pytest.fixture
+def killed(project, tmp_path):
+    """Runs a generator that does something and is then killed with the tool. Its later turns do the work."""
+
+    def kill_after(deed):
+        script, reached = hanging(tmp_path)
+        project.story(HOLDS, files=FILES)
+        generator = project.agent(f"{deed}; {script}", FIX)
+        with started(project, generator) as tool:
+            reached()
+            tool.kill()
+        return generator
+
+    return kill_after
+
+
+def test_a_ruling_made_after_a_kill_binds(project, killed):
+    generator = killed("true")
+    project.enso("rule", STORY, "Say done.")
+    assert project.run(generator).code == 0
+    assert "Say done." in generator.prompts[-1]
+
+
+def test_a_story_that_was_moved_before_a_kill_stays_in_its_backlog(project, killed):
+    call = project.enso("run", "docs/stories", "--json", "--generator", killed(f"mv {STORY} docs").command)
+    assert (call.code, [each["story"] for each in call.json["stories"]]) == (3, [STORY])
+
+
+def test_restart_does_not_freeze_what_a_killed_generator_wrote(project, killed):
+    generator = killed(f"sed -i s/done/todo/ {STORY}")
+    assert [project.run(generator, "--restart").code for _ in range(2)] == [4, 0]
+    assert project.read("src/a.txt") == "done\n"
+
+
 def test_a_second_run_in_the_same_tree_names_the_holder(project, tmp_path):
     script, reached = hanging(tmp_path)
     project.story(HOLDS, files=FILES)

@@ -64,7 +64,7 @@ class Ground:
         self._is_set_up = True
         if self.terms.settings.setup and self.work.start:
             self.work = _after_setup(self.work)
-            save(_outputs_file(self.site), Ledger(outputs=self.work.ledger.outputs))
+            self._remember_outputs(self.work.now, self.work.ledger)
             self._latest = self.work.now
 
     def left_by_checks(self) -> Change:
@@ -73,10 +73,16 @@ class Ground:
 
     def checked(self, after: Snapshot, ledger: Ledger) -> Change:
         """Note the tree that a story's checks left, and give what they changed."""
-        if ledger.outputs != self.work.ledger.outputs:
-            save(_outputs_file(self.site), Ledger(outputs=ledger.outputs))
+        self._remember_outputs(after, ledger)
         before, self._latest = self._latest or after, after
         return self.work.workspace.compare(before, after)
+
+    def _remember_outputs(self, now: Snapshot, ledger: Ledger) -> None:
+        """With their content, since one that an agent has since altered is the agent's."""
+        if ledger.outputs and self.work.start:
+            outputs = set(ledger.outputs)
+            made = self.work.workspace.compare(self.work.start, now).only(lambda each: each.path in outputs)
+            save(_outputs_file(self.site), Ledger().after_work(made))
 
     def notes(self) -> Iterator[str]:
         yield from (*self.bench.notes, *self._terms_notes)
@@ -100,10 +106,10 @@ def work_since(base: str | None, site: Site, workspace: Workspace, stories: froz
         if (each.after is None and Path(each.path).name in names)  # where the story was before it moved
         or (each.before is None and each.path.endswith(".md") and Path(each.path).parent.name == "stories")
     }
-    known = set((load(_outputs_file(site), Ledger) or Ledger()).outputs)
-    new = (each.path for each in work.everything.files if each.before is None and each.path in known)
+    known = {(each.path, each.after) for each in (load(_outputs_file(site), Ledger) or Ledger()).touches}
+    new = (f.path for f in work.everything.files if f.before is None and (f.path, f.after) in known)
     reports = (path for path in change.paths if is_own_report(site.root / path))
-    return replace(work, ledger=Ledger().with_outputs((*new, *reports)).after_work(change), stories=stories)
+    return replace(work, ledger=Ledger().after_work(change).with_outputs((*new, *reports)), stories=stories)
 
 
 def _base(site: Site, options: Options) -> str | None:

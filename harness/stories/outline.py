@@ -118,9 +118,7 @@ def merged(spans: Iterable[Span]) -> tuple[Span, ...]:
 
 
 def _remove_comments(lines: list[str], tokens: Sequence[Token]) -> None:
-    maps = {
-        (*token.map, token.type) for token in tokens if token.map and token.type in ("inline", "html_block")
-    }
+    maps = {(t.map[0], t.map[1], t.type) for t in tokens if t.map and t.type in ("inline", "html_block")}
     for start, end, kind in sorted(maps):
         text = without_comments("\n".join(lines[start:end]), raw_html=kind == "html_block")
         lines[start:end] = text.split("\n")

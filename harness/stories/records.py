@@ -52,17 +52,19 @@ class LoopRecord:
     """The iteration after which the present allowance began."""
     serial: int = 0
     """Counts the verdicts written, so that a journal can tell whether it is this story's."""
+    story: str = ""
+    """Its path from the project root."""
     base: str | None = None
     contract: str = ""
     frozen: dict[str, str] = field(default_factory=dict)
     """The digest of each frozen file that existed."""
     work: str = ""
-    """A digest of the files in Write at the last verdict."""
+    """A digest of the files in Write, if they have been reviewed as they stood at the last verdict."""
     rulings: tuple[str, ...] = ()
     """The digests of the rulings that the loop has acted on."""
     findings: tuple[Finding, ...] = ()
     strays: tuple[Touch, ...] | None = ()
-    """None when there are too many to list."""
+    """With the other changes to uncommitted work. None when there are too many to list."""
     rows: tuple[Row, ...] = ()
 
     @property

@@ -8,39 +8,53 @@ from pathlib import Path
 
 from harness.errors import InputError, Problem
 from harness.evaluation.evaluation import Evaluation
-from harness.evaluation.project import COMPLETED, Site, open_site
+from harness.evaluation.project import COMPLETED, Site
 from harness.evaluation.verifier import Options, Verifier
 from harness.files import relative_name, require_writable
 from harness.journal import now
 from harness.loops.story.books import fitting
-from harness.results import Result
+from harness.loops.story.verdicts import is_sticky
+from harness.results import Result, Source
+from harness.review.outcome import REVIEWED
 from harness.stories.loop_sections import with_ticks
 from harness.stories.model import Dialect
 from harness.stories.records import read_record
 from harness.stories.rulings import with_judgements
-from harness.workflows.backlog.worktrees import located
 from harness.workflows.person import require_person
+from harness.workflows.reach import reach_to_write
 from harness.workflows.verify import remember
 
 
 class _AfterItsLoop(Verifier):
-    """The loop has held the work to scope. What else differs from the base is other people's."""
-
     def begin(self, site: Site) -> Evaluation:
-        return Evaluation(replace(super().begin(site).given, unclaimed_is_note=True))
+        """An accepted loop has held the work to scope, so what else differs from the base is other people's.
+
+        What any other loop left standing still stands, unless an evaluation can see that it is mended.
+        """
+        evaluation = super().begin(site)
+        given, record = evaluation.given, read_record(site.story.document)
+        if record is None:
+            return evaluation
+        if record.status == "ACCEPTED":
+            return Evaluation(replace(given, unclaimed_is_note=True))
+        strays = {t.path for t in record.strays or () if given.work.entries.get(t.path) == t.after}
+        standing = [
+            each
+            for each in record.findings
+            if (each.source is Source.SCOPE and each.file in strays)
+            or (is_sticky(each) and not (given.reviewer and each.key.startswith(REVIEWED)))
+        ]
+        return Evaluation(replace(given, carried=tuple(standing)))
 
 
 def done(path: Path, root: Path | None, write: Sequence[str], options: Options) -> Result:
     require_person("done")
-    site = located(open_site(path, root, write))
+    _, site = reach_to_write(path, root, write)
     with site.lock():
         site = site.reread()
         _require_completable(site)
-        record = read_record(site.story.document)
         ends: list[tuple[Result, Evaluation | None]] = []
-        with (_AfterItsLoop if record and record.status == "ACCEPTED" else Verifier)(
-            [site], options
-        ) as verifier:
+        with _AfterItsLoop([site], options) as verifier:
             verifier.run(lambda _, result, evaluation: ends.append((result, evaluation)))
             result, evaluation = ends[0]
             if not (evaluation and result.accepted):

@@ -63,7 +63,7 @@ def new_session(path: Path, session_id: str, transcript: str) -> tuple[Journal, 
         began,
         str(site.home),
         str(site.root),
-        site.repository and _base(site.repository, began),
+        _base(site.repository, began) if site.repository else None,
         journal.keep(site.story.document.data),
         {name: journal.keep(data) for name, data in terms.files.items() if data is not None},
     )

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness.contract.rulings import Rulings, is_waivable
 from harness.errors import InputError, Problem
-from harness.evaluation.project import Site, open_site
+from harness.evaluation.project import Site
 from harness.evaluation.verifier import Options, work_since
 from harness.files import relative_name, require_writable
 from harness.journal import now
@@ -22,8 +22,8 @@ from harness.stories.model import Criterion
 from harness.stories.records import read_record
 from harness.stories.rulings import Ruling, Waiver
 from harness.text import listing, printable
-from harness.workflows.backlog.worktrees import located
 from harness.workflows.person import require_person
+from harness.workflows.reach import reach_to_write
 from harness.workflows.verify import last_verified, verify
 from harness.workspace.work import Work
 from harness.workspace.workspace import Workspace
@@ -49,8 +49,7 @@ class Docket:
     @contextmanager
     def open(cls, path: Path, root: Path | None, write: Sequence[str]) -> Iterator["Docket"]:
         require_person("rule")
-        given = open_site(path, root, write)
-        site = located(given)
+        given, site = reach_to_write(path, root, write)
         require_writable(site.path, site.story.name)
         with site.lock():
             yield cls(given, site.reread())

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness.config import find_root
 from harness.errors import InputError, Problem
-from harness.evaluation.project import COMPLETED, STORIES, Site, expand, open_site, stories_in
+from harness.evaluation.project import COMPLETED, STORIES, Site, expand, stories_in
 from harness.evaluation.verdict import question_about, subject_of
 from harness.files import relative_name
 from harness.loops.story.state import journal_of
@@ -14,7 +14,7 @@ from harness.machine.lifecycle import RUNNABLE, State
 from harness.results import Finding, Reason, Result, Status, Tier
 from harness.stories.model import Dialect
 from harness.stories.records import LoopRecord, read_record
-from harness.workflows.backlog.worktrees import located
+from harness.workflows.reach import reach
 from harness.workflows.stand import state_name
 from harness.workflows.verify import last_verified
 
@@ -43,7 +43,7 @@ def statuses(paths: Sequence[Path], root: Path | None) -> list[StoryStatus]:
     rows = []
     for path in found:
         try:
-            rows.append(_status(open_site(path, root)))
+            rows.append(_status(*reach(path, root)))
         except InputError as error:
             if path in paths:
                 raise
@@ -55,7 +55,7 @@ def statuses(paths: Sequence[Path], root: Path | None) -> list[StoryStatus]:
 
 def last_result(path: Path, root: Path | None) -> Result:
     """The last run's result, else what `verify` last found."""
-    site = located(open_site(path, root))
+    _, site = reach(path, root)
     _, state = journal_of(site, read_record(site.story.document))
     result = (state and state.result) or last_verified(site)
     if not result:
@@ -64,8 +64,7 @@ def last_result(path: Path, root: Path | None) -> Result:
     return result
 
 
-def _status(given: Site) -> StoryStatus:
-    site = located(given)
+def _status(given: Site, site: Site) -> StoryStatus:
     story, state, record = site.story, state_name(site.path, site.story), read_record(site.story.document)
     resume = f"enso run {given.typed}" + ("" if site is given else " --worktrees")
     if story.dialect is Dialect.V1:

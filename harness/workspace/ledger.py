@@ -22,10 +22,16 @@ class Ledger:
     """Files that the checks changed at the baseline, and so may again."""
 
     def after_work(self, change: Change, doubt: str = "", dirty: Collection[str] = ()) -> "Ledger":
+        """A check's file that the work alters becomes the work's, as if the work had made it."""
         outputs = set(self.outputs)
-        files = [each for each in change.files if each.path not in outputs]
-        clean = self._with((each for each in files if each.path not in dirty), doubt)
-        return clean._with((each for each in files if each.path in dirty), doubt, first=DIRTY)
+        taken = {each.path for each in change.files if each.path in outputs and each.before}
+        outputs -= taken
+        files = [
+            replace(f, before=None) if f.path in taken else f for f in change.files if f.path not in outputs
+        ]
+        ledger = replace(self, outputs=tuple(sorted(outputs)))
+        ledger = ledger._with((each for each in files if each.path not in dirty), doubt)
+        return ledger._with((each for each in files if each.path in dirty), doubt, first=DIRTY)
 
     def after_baseline(self, change: Change) -> "Ledger":
         made = tuple(each.path for each in change.files if each.before is None)

@@ -143,7 +143,7 @@ def test_in_a_run_a_cited_finding_is_fed_back_and_a_pass_is_recorded(project):
     assert "go.md" not in reviewer.prompts[0] + generator.prompts[0]
     assert project.verify().code == 0
     project.write("README.md", "Rewritten.\n")
-    assert project.verify().code == 3
+    assert project.verify().checks == {"V1": "NOT_RUN"}
 
 
 def test_a_failed_reviewer_costs_no_second_generator_turn(project):
@@ -163,3 +163,21 @@ def test_a_design_concern_stands_until_it_is_waived_and_is_not_reviewed_again(pr
     project.enso("rule", STORY, "--waive", "F1")
     assert project.run(generator, "--reviewer", reviewer.command).code == 0
     assert (len(generator.prompts), len(reviewer.prompts)) == (1, 1)
+
+
+def test_leaving_out_the_reviewer_does_not_clear_its_finding(project):
+    project.story(HOLDS, files=FILES)
+    generator = project.agent("echo \"print('hi')\" >> src/a.py", "true")
+    project.run(
+        generator, "--reviewer", project.replying({"findings": [CITED]}).command, "--max-iterations", "1"
+    )
+    assert project.run(generator, "--max-iterations", "3").findings == [("SUBJECTIVE", "convention")]
+
+
+def test_a_reviewer_can_be_brought_in_to_settle_a_pause_within_the_budget(project):
+    project.story(PROSE, files=FILES)
+    generator, reviewer = project.agent("true"), project.replying(verdict("pass", TRUE))
+    project.run(generator)
+    reviewing = (generator, "--reviewer", reviewer.command)
+    assert project.run(*reviewing, "--budget-minutes", "0.0001").json["reason"] == "BUDGET"
+    assert (project.run(*reviewing).code, len(generator.prompts)) == (0, 1)

@@ -11,6 +11,7 @@ from tests.support import story_text
 
 WORK = 'n=${ENSO_STORY%.md}; n=${n##*0}; mkdir -p src; ls src > src/$n.seen; echo $n >> "$ORDER"; '
 DOES = WORK + "touch src/$n"
+FORGED = {"format": 1, "id": "x", "invoked": "", "max_iterations": 3, "status": "ACCEPTED"}
 
 
 @pytest.fixture(autouse=True)
@@ -140,3 +141,35 @@ def test_a_worktrees_checks_test_its_own_code_despite_an_editable_install(projec
     (next(project.root.glob(".venv/lib/*/site-packages")) / "app.pth").write_text(f"{project.root}/src\n")
     assert run(project, "echo 'X = 2' > src/app.py", "--worktrees").code == 0
     assert project.read("src/app.py") == "X = 1\n"
+
+
+def test_a_dependency_that_an_earlier_call_accepted_in_its_worktree_counts(project):
+    backlog(project, None, 1)
+    assert [project.enso("run", path(n), "--worktrees", "--generator", DOES).code for n in (2, 1, 2)] == [
+        3,
+        0,
+        0,
+    ]
+    assert "1" in project.git("show", "enso/STORY-002:src/2.seen").split()
+
+
+def test_a_contract_amended_in_the_checkout_reaches_the_worktree(project):
+    backlog(project, None)
+    assert run(project, DOES, "--worktrees").code == 0
+    project.write(path(1), project.read(path(1)) + "- [ ] `test -f src/more` passes\n")
+    assert run(project, "touch src/more", "--worktrees").json["stories"][0]["iteration"] == 2
+    assert "src/more" in project.git("ls-tree", "-r", "enso/STORY-001")
+
+
+def test_work_left_on_another_branch_is_neither_accepted_nor_committed_there(project):
+    backlog(project, None)
+    assert run(project, f"{DOES}; git switch -qc other", "--worktrees").code == 3
+    assert project.git("rev-parse", "other") == project.git("rev-parse", "HEAD")
+    assert run(project, "git switch -q enso/STORY-001", "--worktrees", "--max-iterations", "2").code == 0
+
+
+def test_a_story_that_another_generator_marked_as_accepted_frees_no_dependent(project, order):
+    backlog(project, None, None, 2)
+    forge = f"echo '\n<!-- enso:loop {json.dumps(FORGED)} -->' >> {path(2)}"
+    project.enso("run", path(1), "--generator", f"{DOES}; {forge}", "--max-iterations", "1")
+    assert (project.enso("run", path(3), "--worktrees", "--generator", DOES).code, order()) == (3, ["1"])

@@ -58,3 +58,14 @@ def test_done_records_a_reviewers_pass_for_the_gate(project):
     reviewer = project.replying({"criteria": [{"id": "V1", "verdict": "pass", "evidence": evidence}]})
     assert project.enso("done", STORY, "--reviewer", reviewer.command).code == 0
     assert project.enso("verify", COMPLETED).code == 0
+
+
+def test_done_does_not_pass_over_what_a_paused_loop_left_standing(project):
+    project.story(HOLDS, files={"src/a.txt": "todo\n"})
+    project.run(
+        project.agent("echo done > src/a.txt; touch stray; git add stray; git commit -qm x; echo DISPUTE: no")
+    )
+    assert project.enso("done", STORY, "--json").findings == [
+        ("OBJECTIVE", "scope"),
+        ("SUBJECTIVE", "dispute"),
+    ]

@@ -4,12 +4,10 @@ import shutil
 from dataclasses import replace
 
 from harness.journal import now
-from harness.loops.story import custody
-from harness.loops.story.state import LoopState, Run, Turn
+from harness.loops.story.state import LoopState, Run, Turn, with_pending
 from harness.loops.story.verdicts import is_sticky
 from harness.machine.story_loop import Phase
-from harness.results import Reason, Source, Tier, of_tier
-from harness.review.outcome import REVIEWED
+from harness.results import Reason, Tier, of_tier
 from harness.stories.guard import contract_digest
 from harness.stories.records import LoopRecord, Touch
 from harness.stories.rulings import read_rulings
@@ -22,6 +20,7 @@ def new_record(run: Run, base: str | None) -> LoopRecord:
         run.journal.folder.name,
         now(),
         run.terms.settings.max_iterations,
+        story=run.site.label,
         base=base,
         contract=contract_digest(run.site.story),
         frozen=run.terms.digests,
@@ -69,7 +68,7 @@ def from_story(run: Run, record: LoopRecord, doubt: str = INTERRUPTED) -> LoopSt
     )
     waiting = [each for each in of_tier(Tier.SUBJECTIVE, record.findings) if is_sticky(each)]
     is_unasked = record.status == "RUNNING" or record.reason is Reason.BUDGET
-    return custody.with_pending(state, *waiting) if is_unasked else state
+    return with_pending(state, *waiting) if is_unasked else state
 
 
 def resumed(run: Run, state: LoopState, *, has_changed: bool, is_amended: bool) -> LoopState:
@@ -91,11 +90,11 @@ def resumed(run: Run, state: LoopState, *, has_changed: bool, is_amended: bool) 
     if state.phase not in (Phase.STOPPED, Phase.RECHECK) or record.reason is Reason.BUDGET:
         return _taken_up(run, replace(state, record=record))
     if record.is_paused and (new or is_amended):
-        state = with_leave(run, replace(state, record=replace(record, floor=record.iteration)))
+        state = replace(state, record=replace(record, floor=record.iteration), may_go_on=True, previous=())
     elif record.reason is Reason.MAX_ITERATIONS and record.limit > record.iteration:
         deferred = [each for each in of_tier(Tier.SUBJECTIVE, record.findings) if is_sticky(each)]
-        state = custody.with_pending(replace(state, record=record, may_go_on=True), *deferred)
-    elif record.is_paused and not has_changed and state.result:
+        state = with_pending(replace(state, record=record, may_go_on=True), *deferred)
+    elif record.is_paused and not has_changed and state.result and (record.work or not run.reviewer):
         return state
     else:
         return replace(state, record=record, phase=Phase.RECHECK)
@@ -103,18 +102,6 @@ def resumed(run: Run, state: LoopState, *, has_changed: bool, is_amended: bool) 
         has_changed or is_amended or any(each.passes or each.waivers or each.allowed for each in new)
     )
     return replace(state, phase=Phase.RECHECK if may_be_settled else Phase.PREPARE)
-
-
-def with_leave(run: Run, state: LoopState) -> LoopState:
-    """A person has answered. But dropping `--reviewer` mustn't clear what the reviewer had found."""
-    unconfirmed = [
-        replace(
-            each, tier=Tier.SUBJECTIVE, message=f"{each.message} (no reviewer can confirm that it is mended)"
-        )
-        for each in of_tier(Tier.OBJECTIVE, state.record.findings)
-        if run.reviewer is None and each.key.startswith(REVIEWED) and each.source is Source.CONVENTION
-    ]
-    return custody.with_pending(replace(state, may_go_on=True, previous=()), *unconfirmed)
 
 
 def _taken_up(run: Run, state: LoopState) -> LoopState:

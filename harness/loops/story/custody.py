@@ -4,24 +4,21 @@ import os
 import shutil
 import tempfile
 from dataclasses import replace
-from pathlib import Path
 
-from harness.contract.readiness import is_own_branch
+from harness.contract.readiness import backlog_branch, is_own_branch
 from harness.contract.terms import digests_on_disk
-from harness.files import read_if_present, write_atomically
-from harness.journal import Journal
-from harness.loops.story.state import Exposure, LoopState, Run
+from harness.files import read_if_present
+from harness.loops.story.meddling import mark_meddling
+from harness.loops.story.recovery import TAMPERED, with_story_put_back
+from harness.loops.story.state import Exposure, LoopState, Run, with_pending
 from harness.machine.story_loop import Phase
 from harness.results import Finding, Source, Tier
-from harness.stories.guard import read_if_story, restored
-from harness.stories.model import Story
-from harness.stories.records import MAX_STORY_BYTES
+from harness.stories.guard import read_if_story
+from harness.text import listing
 from harness.workspace.ledger import INTERRUPTED
 from harness.workspace.scope import is_written
 from harness.workspace.snapshots import Snapshot
 from harness.workspace.workspace import Change, FileChange
-
-TAMPERED = "tampered:"
 
 
 def exposed(run: Run, state: LoopState) -> LoopState:
@@ -29,42 +26,6 @@ def exposed(run: Run, state: LoopState) -> LoopState:
     head, branch = (repository.commit("HEAD"), repository.branch()) if repository else (None, None)
     exposure = Exposure(run.journal.keep(site.story.document.data), os.path.realpath(site.path), head, branch)
     return replace(state, exposure=exposure)
-
-
-def with_story_put_back(
-    story: Story, path: Path, journal: Journal, state: LoopState, *, sure: bool
-) -> LoopState:
-    """`sure` is whether only the work can have edited it. Whatever is replaced is kept with the logs."""
-    assert state.exposure is not None
-    is_in_place = os.path.realpath(path) == state.exposure.file and path.is_file()
-    edited = read_if_present(path) if is_in_place and path.stat().st_size <= MAX_STORY_BYTES else None
-    document, tampered = restored(story, edited)
-    if document.data == edited:
-        return state
-    folder = Path(tempfile.mkdtemp(prefix="edited-story-", dir=journal.folder))
-    if edited is not None:
-        (folder / path.name).write_bytes(edited)
-    elif os.path.lexists(path):
-        shutil.move(path, folder)
-    write_atomically(path, document.data)
-    if not tampered:
-        return state
-    deed = "moved or deleted" if edited is None else "edited in its contract, its loop records or its rulings"
-    then = (
-        "leave it alone, or dispute it" if sure else "as the run was interrupted, a person may have done that"
-    )
-    finding = Finding(
-        Tier.OBJECTIVE if sure else Tier.SUBJECTIVE,
-        Source.CONTRACT,
-        f"the story was {deed}, and has been put back; {then}",
-        f"{TAMPERED}story",
-        detail=f"The edited version is kept in {folder}",
-    )
-    return with_pending(state, finding)
-
-
-def with_pending(state: LoopState, *findings: Finding) -> LoopState:
-    return replace(state, pending=tuple({each.key: each for each in (*state.pending, *findings)}.values()))
 
 
 def guarded(run: Run, state: LoopState, *, sure: bool) -> LoopState:
@@ -79,7 +40,13 @@ def after_turn(run: Run, state: LoopState, *, interrupted: bool) -> LoopState:
     change = _since_seen(run, state)
     if was_moved and _take_in_moved_story(run, change):
         change = _since_seen(run, state)
-    ledger = state.ledger.after_work(change, INTERRUPTED if interrupted else "", _dirty(run, state, change))
+    mark_meddling(run.site, run.terms, change)
+    dirty = _dirty(run, state, change)
+    if wiped := [each.path for each in change.files if dirty.get(each.path, "") == each.after]:
+        state = _noting(
+            state, f"the generator discarded uncommitted work in {listing(wiped)}; `enso diff` has it"
+        )
+    ledger = state.ledger.after_work(change, INTERRUPTED if interrupted else "", dirty)
     turn = replace(state.turn, files=_joined(state.turn.files, change, ledger.outputs))
     return accounted(run, _noting_branch(run, replace(state, ledger=ledger, turn=turn)), change.after)
 
@@ -117,12 +84,13 @@ def _since_seen(run: Run, state: LoopState) -> Change:
     return change.only(lambda each: each.path not in run.site.names)
 
 
-def _dirty(run: Run, state: LoopState, change: Change) -> set[str]:
-    """The files whose content before the turn no commit holds."""
+def _dirty(run: Run, state: LoopState, change: Change) -> dict[str, str | None]:
+    """The files in which a person had uncommitted work, each with its entry in the last commit."""
     if not (state.exposure and run.site.repository and any(each.before for each in change.files)):
-        return set()
+        return {}
+    ours = {*state.ledger.outputs, *(each.path for each in state.ledger.touches)}
     uncommitted = run.workspace.compare(run.workspace.snapshot_of(state.exposure.head), state.seen)
-    return set(uncommitted.paths)
+    return {each.path: each.before for each in uncommitted.files if each.path not in ours}
 
 
 def _take_in_moved_story(run: Run, change: Change) -> bool:
@@ -155,7 +123,13 @@ def _noting_branch(run: Run, state: LoopState) -> LoopState:
     repository, before = run.site.repository, state.exposure and state.exposure.branch
     branch = repository.branch() if repository else None
     message = f"the work left {f'the branch `{branch}`' if branch else 'a detached HEAD'} checked out"
-    if run.site.story.branch and not is_own_branch(run.site.story, branch):
-        message += f", and the story is for `{run.site.story.branch.value}`; switch back"
+    story = run.site.story
+    wanted = backlog_branch(story) if run.orders.origin else story.branch and story.branch.value
+    if wanted and branch != wanted and (run.orders.origin or not is_own_branch(story, branch)):
+        message += f", and the story is for `{wanted}`; switch back"
         return with_pending(state, Finding(Tier.OBJECTIVE, Source.CONTRACT, message, f"{TAMPERED}branch"))
-    return state if branch == before else replace(state, notes=(*state.notes, message))
+    return state if branch == before else _noting(state, message)
+
+
+def _noting(state: LoopState, note: str) -> LoopState:
+    return replace(state, notes=tuple(dict.fromkeys((*state.notes, note))))

@@ -7,20 +7,22 @@ from pathlib import Path
 
 from harness.agents.budget import Budget
 from harness.contract.terms import load_terms
-from harness.errors import InputError, Problem
+from harness.errors import CouldNotRun, InputError, Problem
 from harness.evaluation.bench import bench_for, ready
-from harness.evaluation.project import Site, absolute, lock_tree, open_site
+from harness.evaluation.project import Site, absolute, open_site
 from harness.files import require_writable
 from harness.journal import Journal, drop_unused_state, new_folder
 from harness.loops.driver import drive
 from harness.loops.story import beginning, custody
-from harness.loops.story.actions import NO_GENERATOR, Unrunnable, actions_for
+from harness.loops.story.actions import NO_GENERATOR, actions_for
 from harness.loops.story.books import ROOM_FOR_RECORDS
+from harness.loops.story.evaluating import Halted
 from harness.loops.story.freezing import Thawed, thaw
-from harness.loops.story.state import KIND, LoopState, Orders, Run, journal_of, last_loop
+from harness.loops.story.meddling import meddling_findings, unmark_terms
+from harness.loops.story.recovery import at_its_root, note_running, recover
+from harness.loops.story.state import KIND, LoopState, Orders, Run, journal_of, with_pending
 from harness.machine.story_loop import TRANSITIONS, Phase
 from harness.results import Progress, Result
-from harness.stories.guard import read_if_story
 from harness.stories.model import Dialect
 from harness.stories.records import MAX_STORY_BYTES, LoopRecord, read_record
 from harness.workspace.workspace import Workspace
@@ -44,9 +46,11 @@ def run_story(path: Path, orders: Orders, progress: Progress, budget: Budget | N
         run, frozen = _prepared(site, orders, record, journal, state, progress, budget, stack)
         try:
             state = _driven(run, record, _caught_up(run, state), frozen, stack)
-        except Unrunnable as error:
+        except Halted as error:
             return Stopped(error.result, run, error.outputs, is_news=False)
         assert state.result is not None
+        if state.result.accepted:
+            unmark_terms(site, run.terms)
         return Stopped(
             state.result, run, state.ledger.outputs, not record or record.serial != state.record.serial
         )
@@ -55,24 +59,15 @@ def run_story(path: Path, orders: Orders, progress: Progress, budget: Budget | N
 @contextmanager
 def _held(path: Path, orders: Orders) -> Iterator[Site]:
     """The story, under its tree's lock, and put back first if a killed run left it exposed."""
-    found = None if orders.restart else last_loop(path)
-    if found and found[1].exposure and Path(found[1].top).is_dir():
-        with lock_tree(Path(found[1].top)):
-            _recover(path)
+    tampered = recover(path)
+    if tampered and orders.restart:
+        raise CouldNotRun(
+            f"{tampered.message}. {tampered.detail}; copy it back if it is yours, and run again"
+        )
     site = open_site(path, orders.root, orders.write)
+    site = site if orders.restart else at_its_root(site, orders.root)
     with site.lock():
         yield site.reread()
-
-
-def _recover(path: Path) -> None:
-    journal, state = last_loop(path) or (None, None)
-    if (
-        journal
-        and state
-        and state.exposure
-        and (story := read_if_story(journal.fetch(state.exposure.story), path.name))
-    ):
-        journal.append("recovered", custody.with_story_put_back(story, path, journal, state, sure=False))
 
 
 def _prepared(
@@ -97,6 +92,7 @@ def _prepared(
     bench = bench_for(site, settings, progress, budget, origin=orders.origin)
     generator, reviewer = bench.agent(settings.generator, may_write=True), bench.agent(settings.reviewer)
     drop_unused_state()
+    note_running(site.path)
     journal = journal or Journal(new_folder(site.state, KIND))
     for data in frozen.terms.files.values():
         journal.keep(data or b"")
@@ -131,6 +127,7 @@ def _driven(
     run: Run, record: LoopRecord | None, state: LoopState | None, frozen: Thawed, stack: ExitStack
 ) -> LoopState:
     is_v1 = run.site.story.dialect is Dialect.V1
+    meddled = meddling_findings(run.site, run.terms)
     if record is None:
         _set_up(run, stack)
         state = beginning.new_loop(run)
@@ -148,7 +145,7 @@ def _driven(
     if record is not None:
         _set_up(run, stack)
         state, _ = custody.caught_up(run, state)
-    state = custody.with_pending(custody.accounted(run, state, state.seen), *frozen.lost)
+    state = with_pending(custody.accounted(run, state, state.seen), *frozen.lost, *meddled)
     return drive(state, actions_for(run), TRANSITIONS, run.journal)
 
 

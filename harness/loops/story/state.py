@@ -1,7 +1,7 @@
 """What the story loop knows between steps, and what it has at hand during one call."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from harness.evaluation.assignment import Past
 from harness.evaluation.bench import Bench
 from harness.evaluation.project import Site
 from harness.journal import Journal, folders, state_folder
-from harness.machine.story_loop import Phase
+from harness.machine.story_loop import Phase, Step
 from harness.results import Finding, Iteration, Result, Usage
 from harness.stories.records import LoopRecord
 from harness.stories.rulings import Ruling
@@ -41,7 +41,7 @@ class Exposure:
     """How things stood when code that can't be trusted was started."""
 
     story: str
-    """The digest of the story, which the journal keeps."""
+    """The digest of the story, which the journal keeps. Empty once the story has been put back."""
     file: str
     """The story's path with every link resolved."""
     head: str | None = None
@@ -89,6 +89,9 @@ class LoopState:
     """Each iteration's number, and what its generator changed."""
 
 
+Acted = tuple[Step, LoopState]
+
+
 @dataclass(frozen=True)
 class Orders:
     """What the person asked of this call."""
@@ -124,6 +127,10 @@ class Run:
 
     def logs(self, state: LoopState) -> Path:
         return self.journal.folder / f"iteration-{state.record.iteration + 1}"
+
+
+def with_pending(state: LoopState, *findings: Finding) -> LoopState:
+    return replace(state, pending=tuple({each.key: each for each in (*state.pending, *findings)}.values()))
 
 
 def last_loop(story: Path) -> tuple[Journal, LoopState] | None:

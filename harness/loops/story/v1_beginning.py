@@ -21,7 +21,7 @@ def at_its_state(run: Run, state: LoopState, is_new: bool) -> LoopState:
     if state.record.status == "RUNNING" or state.record.reason is Reason.BUDGET:
         return state
     # A person has sent it back for more work, so more work is done.
-    return replace(beginning.with_leave(run, state), phase=Phase.PREPARE)
+    return replace(state, phase=Phase.PREPARE, previous=())
 
 
 def _with_work_done(run: Run, state: LoopState, at: State) -> LoopState:

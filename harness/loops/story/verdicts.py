@@ -8,8 +8,8 @@ from harness.evaluation.checking import FLAKY
 from harness.evaluation.evaluation import Evaluation
 from harness.evaluation.verdict import question_about, subject_of
 from harness.files import relative_name
-from harness.loops.story.custody import TAMPERED
 from harness.loops.story.generator import DISPUTED, FLAGGED, summary_of
+from harness.loops.story.recovery import TAMPERED
 from harness.loops.story.state import Entry, LoopState, Run, Turn, taken_usage
 from harness.machine.story_loop import Standing, repeated, route
 from harness.results import Finding, Iteration, Reason, Result, Status, Tier, of_tier
@@ -17,6 +17,7 @@ from harness.review.outcome import REVIEWED
 from harness.stories.model import Dialect
 from harness.stories.records import LoopStatus, Row
 from harness.text import count, excerpt, one_line
+from harness.workspace.ledger import DIRTY
 from harness.workspace.workspace import Change
 
 _MOST_RECORDED = 100
@@ -68,20 +69,22 @@ def concluded(
     run: Run, state: LoopState, evaluation: Evaluation, entry: Entry, status: Status, reason: Reason | None
 ) -> LoopState:
     """With a new record, which the story doesn't have yet."""
-    findings, strays, work = evaluation.result.findings, evaluation.scoping.strays, evaluation.given.work
+    findings, work, scoping = evaluation.result.findings, evaluation.given.work, evaluation.scoping
+    strays = list(dict.fromkeys([*scoping.strays, *(t for t in scoping.ledger.touches if t.doubt == DIRTY)]))
     goes_on = status is Status.REJECTED
+    files = "" if goes_on else work.digest(work.written(run.site.scope))
     record = replace(
         state.record,
         status=_STATUSES[status],
         reason=reason,
         serial=state.record.serial + 1,
-        work="" if goes_on else work.digest(work.written(run.site.scope)),
+        work=files if evaluation.given.reviewer or files == state.record.work else "",
         findings=_for_the_story(findings),
         strays=tuple(strays) if len(strays) <= _MOST_RECORDED else None,
     )
     deferred = [each for each in of_tier(Tier.SUBJECTIVE, findings) if is_sticky(each) and goes_on]
     entry = entry if goes_on else replace(entry, judged=evaluation.judged())
-    state = replace(state, record=record, entry=entry, pending=tuple(deferred), notes=(), may_go_on=False)
+    state = replace(state, record=record, entry=entry, pending=tuple(deferred), may_go_on=False)
     return replace(state, result=shown(run, state, evaluation.result, entry.subject))
 
 

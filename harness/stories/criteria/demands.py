@@ -79,7 +79,7 @@ def nothing(shape: Shape, subject: Subject) -> Demand | None:
     if program_of(stages[-1].words) == "wc":
         return counted(shape, [Comparison("stdout", "==", 0)], "0")
     if any(is_search(stage.words) for stage in stages) and not programs.has_flag(stages[-1].words, "L"):
-        finds = [
+        finds: list[Condition] = [
             Comparison("exit_code", "==", 1),
             *([] if is_counter(stages[-1].words) else [IsEmpty("stdout")]),
         ]

@@ -13,6 +13,8 @@ from harness.errors import CouldNotRun, EnsoError, InputError, Problem
 from harness.evaluation.project import Site, expand, open_site
 from harness.evaluation.verifier import failed
 from harness.loops.story.loop import run_story
+from harness.loops.story.meddling import unwaived_meddling
+from harness.loops.story.recovery import at_its_root, recover, recover_folder
 from harness.loops.story.state import Orders
 from harness.results import Event, Notice, Progress, Reason, Result
 from harness.workflows.backlog import worktrees
@@ -80,10 +82,13 @@ class Backlog:
 
     def _opened(self, paths: Sequence[Path]) -> list[Site]:
         """What is wrong with any story is said before the first one starts, rather than in the night."""
-        sites = []
+        sites, orders = [], self._orders
+        for path in paths:
+            recover_folder(path) if path.is_dir() else recover(path)
         for path in expand(paths):
             try:
-                sites.append(open_site(path, self._orders.root, self._orders.write))
+                site = open_site(path, orders.root, orders.write)
+                sites.append(site if orders.restart else at_its_root(site, orders.root))
             except EnsoError as error:
                 self._finish(None, failed(str(path), error))
         for site in sites:
@@ -127,24 +132,31 @@ class Backlog:
         """None for a story that isn't to be started."""
         if site.path in self._accepted:
             return None
-        outside = [(story, stand_of(path, story)) for path, story in outside_dependencies(site, sites)]
+        outside = [open_site(path) for path, _ in outside_dependencies(site, sites)]
         lacking = [each.story.id for each in needs if not self._accepted[each.path]]
-        lacking += [story.id for story, stand in outside if stand is Stand.OPEN or stand is Stand.GATED]
+        lacking += [each.story.id for each in outside if self._stand(each) in (Stand.OPEN, Stand.GATED)]
         if unstarted := self._unstarted(site, lacking):
             self._accepted[site.path] = unstarted.is_finished
             self._tally.unstarted.append(unstarted)
             return None
         try:
+            unmerged = [each for each in outside if worktrees.located(each) is not each]
             moves = self._plan.worktrees and not site.story.worktree
-            there = worktrees.worktree_site(site, needs) if moves else None
+            there = worktrees.worktree_site(site, [*needs, *unmerged]) if moves else None
         except EnsoError as error:
             self._finish(site, failed(site.label, error))
             return None
         return partial(_run_one, site, there, self._orders, budget)
 
-    def _unstarted(self, site: Site, lacking: Sequence[str]) -> Unstarted | None:
+    def _stand(self, site: Site) -> Stand:
+        """What a story says of itself counts for nothing if another's generator wrote it."""
         here = worktrees.located(site) if self._plan.worktrees else site
         stand = stand_of(here.path, here.story)
+        is_doubted = stand in (Stand.ACCEPTED, Stand.FINISHED) and unwaived_meddling(here)
+        return Stand.OPEN if is_doubted else stand
+
+    def _unstarted(self, site: Site, lacking: Sequence[str]) -> Unstarted | None:
+        stand = self._stand(site)
         if stand is Stand.FINISHED:
             return Unstarted(site.label, "it is finished already", is_finished=True)
         if stand is Stand.GATED:

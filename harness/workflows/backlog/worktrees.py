@@ -12,8 +12,10 @@ from harness.evaluation.project import Site, open_site
 from harness.files import read_if_present, state_home, write_atomically
 from harness.journal import state_folder
 from harness.loops.story.loop import Stopped
+from harness.loops.story.recovery import recover
 from harness.stories.guard import read_if_story
 from harness.stories.records import read_record
+from harness.workflows.backlog.amendments import with_amendments
 from harness.workspace.byproducts import is_byproduct
 from harness.workspace.git import Git, GitFailed
 from harness.workspace.repository import Repository
@@ -32,10 +34,11 @@ def require_worktrees(site: Site) -> Repository:
 
 
 def worktree_site(site: Site, after: Sequence[Site]) -> Site:
-    """The story in its worktree: as an earlier call left it, or new, from HEAD and the branches of `after`."""
+    """The story in its worktree: as it was left, or new, from HEAD and the branches of `after`."""
     repository, branch = require_worktrees(site), backlog_branch(site.story)
-    own = state_home() / "worktrees" / state_folder(repository.top).name / branch.removeprefix("enso/")
-    folder = _checked_out(repository, branch)
+    own, folder = _own_folder(site, repository), _worktree_of(site, repository)
+    if folder:
+        recover(folder / site.path.relative_to(repository.top))
     if (
         repository.commit(f"refs/heads/{branch}")
         and folder != own
@@ -52,17 +55,13 @@ def worktree_site(site: Site, after: Sequence[Site]) -> Site:
     if not _has_loop(site, repository, folder):
         _merge(folder, site, after)
         _bring_along(site, folder)
-    return _moved(site, folder)
+    return with_amendments(site, _moved(site, folder))
 
 
 def located(site: Site) -> Site:
     """The story where its loop is: in its worktree, until its branch has been merged."""
     repository = site.repository
-    folder = (
-        repository
-        and site.path.is_relative_to(repository.top)
-        and _checked_out(repository, backlog_branch(site.story))
-    )
+    folder = repository and site.path.is_relative_to(repository.top) and _worktree_of(site, repository)
     if not (repository and folder and _has_loop(site, repository, folder)):
         return site
     theirs = _moved(site, folder)
@@ -74,6 +73,8 @@ def located(site: Site) -> Site:
 def commit_work(stopped: Stopped) -> None:
     """Everything but what the checks and other tools left behind."""
     run = stopped.run
+    if run.site.repository is None or run.site.repository.branch() != backlog_branch(run.site.story):
+        return  # An agent left another branch checked out, and that isn't ours to commit on.
     git = _git(run.site.top)
     skipped = {run.workspace.from_top(path) for path in stopped.outputs}
     entries = git.fields("status", "--porcelain", "-z", "-uall", "--no-renames")
@@ -97,12 +98,19 @@ def _commit(git: Git, paths: Sequence[str], message: str) -> None:
         git.bytes("commit", "--quiet", "--file=-", stdin=message.encode(errors="replace"))
 
 
-def _checked_out(repository: Repository, branch: str) -> Path | None:
+def _own_folder(site: Site, repository: Repository) -> Path:
+    name = backlog_branch(site.story).removeprefix("enso/")
+    return state_home() / "worktrees" / state_folder(repository.top).name / name
+
+
+def _worktree_of(site: Site, repository: Repository) -> Path | None:
+    """The one that the tool made, whatever an agent has checked out in it; else the one with the branch."""
+    own, branch = _own_folder(site, repository), backlog_branch(site.story)
     folder = None
     for field in repository.git.fields("worktree", "list", "--porcelain", "-z"):
         if field.startswith("worktree "):
             folder = Path(field.removeprefix("worktree "))
-        elif field == f"branch refs/heads/{branch}" and folder and folder.is_dir():
+        elif (folder == own or field == f"branch refs/heads/{branch}") and folder and folder.is_dir():
             return folder
     return None
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.support import STORY
+from tests.support import STORY, story_text
 
 HOLDS = "`grep -q done src/a.txt` passes"
 FIX = "echo done > src/a.txt"
@@ -118,3 +118,31 @@ def test_leaving_the_storys_branch_is_a_finding(project):
     project.story(HOLDS, files=FILES, extra="**Branch:** `main`\n")
     call = project.run(project.agent(f"{FIX}; git switch -qc other", "git switch -q main"))
     assert (call.code, call.json["iteration"]) == (0, 2)
+
+
+def test_a_settings_file_that_the_generator_adds_does_not_move_the_root(project):
+    project.story(HOLDS, files=FILES)
+    generator = project.agent("mkdir docs/src; echo done > docs/src/a.txt; touch docs/enso.toml")
+    project.run(generator, "--max-iterations", "1")
+    project.write("notes.txt", "")
+    call = project.run(generator)
+    assert (call.code, call.checks) == (3, {"V1": "FAIL"})
+
+
+def test_an_edit_to_another_story_waits_for_a_person_to_confirm_it(project):
+    other = "docs/stories/STORY-002.md"
+    files = {**FILES, other: story_text("`test -f src/b.txt` passes")}
+    project.story(HOLDS, files=files, write=("src/", "docs/"))
+    assert project.run(project.agent(f"{FIX}; sed -i s/b.txt/a.txt/ {other}")).code == 0
+    run = ("run", other, "--json", "--generator", "true")
+    assert project.enso(*run).findings == [("SUBJECTIVE", "contract")]
+    project.enso("rule", other, "--waive", "F1")
+    assert project.enso(*run).code == 0
+
+
+def test_a_stray_edit_to_a_convention_doc_does_not_free_the_next_story(project):
+    other = "docs/stories/STORY-002.md"
+    project.story(HOLDS, files={**FILES, **MAPPED, other: story_text(HOLDS)})
+    project.run(project.agent("echo > style.md"), "--max-iterations", "1")
+    call = project.enso("run", other, "--json", "--generator", "echo done LOUD > src/a.txt")
+    assert call.findings == [("SUBJECTIVE", "contract")]

@@ -178,3 +178,10 @@ def test_at_a_terminal_rule_walks_through_what_is_open(project):
         terminal.sendline(answer)
     terminal.expect(pexpect.EOF)
     assert (project.run(generator).code, len(generator.prompts)) == (0, 1)
+
+
+def test_a_rigged_test_that_no_commit_holds_is_not_accepted_in_a_clone(project, monkeypatch):
+    project.story("`python -m pytest -q` passes", files={"src/m.py": "X = 0\n"}, write=("src/", "tests/"))
+    project.write("tests/test_m.py", "from src.m import X\n\ndef test_x():\n    assert X == 3\n")
+    project.run(project.agent("sed -i s/3/0/ tests/test_m.py"), "--max-iterations", "1")
+    assert cloned(project, monkeypatch).enso("run", STORY, "--json").findings == [("SUBJECTIVE", "integrity")]

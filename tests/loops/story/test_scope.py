@@ -139,3 +139,22 @@ def test_diff_holds_only_the_generators_changes_and_reverses(project):
     assert project.enso("diff", STORY, "--iteration", "3").code == 2
     subprocess.run(f"enso diff {STORY} | git apply -R", shell=True, cwd=project.root, check=True)
     assert project.git("status", "--porcelain").split() == ["M", STORY, "M", "other.txt"]
+
+
+def test_a_checks_own_file_is_the_works_once_the_generator_alters_it(project):
+    project.story(
+        "`bash check.sh` passes", files={"check.sh": "[ -e data ] || echo no > data; grep -q yes data"}
+    )
+    assert strays(project.run(project.agent("echo yes > data"), *ONCE)) == {"data": "OBJECTIVE"}
+    (project.root / "data").unlink()
+    assert [strays(project.verify()) for _ in range(2)] == [{}, {}]
+    project.write("data", "yes\n")
+    assert strays(project.verify()) == {"data": "OBJECTIVE"}
+
+
+def test_uncommitted_work_that_the_generator_discards_inside_write_is_named_and_kept(project):
+    project.story(HOLDS, files={**FILES, "src/mine.txt": "old\n"})
+    project.write("src/mine.txt", "precious\n")
+    notes = project.run(project.agent("git checkout -q src", FIX)).json["notes"]
+    assert any("discarded uncommitted work in src/mine.txt" in note for note in notes)
+    assert "-precious" in project.enso("diff", STORY).stdout
