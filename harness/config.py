@@ -3,12 +3,13 @@
 import os
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields, is_dataclass, replace
+from dataclasses import field, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
 from harness.errors import InputError, Problem
 from harness.files import read_if_present
+from harness.immutable import immutable
 from harness.text import decode
 
 SETTINGS_FILES = ("enso.toml", "pyproject.toml")
@@ -18,7 +19,7 @@ Reader = Callable[[str], bytes | None]
 """Gives a project's file by its path from the root: from the disk, a commit or a frozen copy."""
 
 
-@dataclass(frozen=True)
+@immutable
 class AgentSettings:
     command: str | None = None
     timeout: float = 1800
@@ -26,29 +27,29 @@ class AgentSettings:
     args: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@immutable
 class GeneratorSettings(AgentSettings):
     allow: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@immutable
 class ScopeSettings:
     always: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@immutable
 class IntegritySettings:
     tests: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@immutable
 class Service:
     start: str
     ready: str
     timeout: float = 60
 
 
-@dataclass(frozen=True)
+@immutable
 class Settings:
     generator: GeneratorSettings = GeneratorSettings()
     reviewer: AgentSettings = AgentSettings()

@@ -1,9 +1,9 @@
 """The two ways in which a command gives up. A failed check is neither: it is a value."""
 
-from dataclasses import dataclass
+from harness.immutable import immutable
 
 
-@dataclass(frozen=True)
+@immutable
 class Problem:
     """Something that the user can mend. The message reads `what is wrong; what to do`."""
 

@@ -9,12 +9,13 @@ import re
 import shutil
 import time
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from harness.files import read_if_present, state_home, write_atomically
+from harness.immutable import immutable
 from harness.text import digest
 
 if TYPE_CHECKING:
@@ -80,7 +81,7 @@ def load(path: Path, kind: type[Record]) -> Record | None:
         return None
 
 
-@dataclass(frozen=True)
+@immutable
 class Journal:
     folder: Path
 

@@ -3,8 +3,10 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar, cast
+
+from harness.immutable import immutable
 
 Value = TypeVar("Value")
 
@@ -19,7 +21,7 @@ _NAMES_A_PLACE = re.compile(r"_(?:SOCK|FILE|PATH|DIR|HOME|TYPE|METHOD|ENABLED)$|
 _URL_PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s@]+)@")
 
 
-@dataclass(frozen=True)
+@immutable
 class Mask:
     """A function from text to the same text without secrets."""
 

@@ -12,11 +12,11 @@ import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 from harness.errors import CouldNotRun
+from harness.immutable import immutable
 
 STDOUT, STDERR = 1, 2
 Sink = Callable[[int, bytes], None]
@@ -75,7 +75,7 @@ class _Watchdog:
 _watchdog = _Watchdog()
 
 
-@dataclass(frozen=True)
+@immutable
 class Exit:
     code: int
     """As a shell reports it: 128 plus the number of a fatal signal."""

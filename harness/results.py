@@ -4,9 +4,11 @@ Everything that is shown, stored or reported comes from these. Their text is alr
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from enum import StrEnum
 from typing import Any
+
+from harness.immutable import immutable
 
 
 class Status(StrEnum):
@@ -53,7 +55,7 @@ class Decider(StrEnum):
     HUMAN = "human"
 
 
-@dataclass(frozen=True)
+@immutable
 class Citation:
     doc: str
     section: str
@@ -63,7 +65,7 @@ class Citation:
         return f"{self.doc} § {self.section}"
 
 
-@dataclass(frozen=True)
+@immutable
 class Finding:
     tier: Tier
     source: Source
@@ -85,7 +87,7 @@ class Finding:
         return ":".join(str(part) for part in (self.file, self.line) if part)
 
 
-@dataclass(frozen=True)
+@immutable
 class CheckResult:
     id: str
     line: int
@@ -102,7 +104,7 @@ class CheckResult:
     """An excerpt; the log has the rest."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Usage:
     """What agents cost, as far as they say."""
 
@@ -119,7 +121,7 @@ class Usage:
         )
 
 
-@dataclass(frozen=True)
+@immutable
 class Iteration:
     """One generator turn and its evaluation."""
 
@@ -134,7 +136,7 @@ class Iteration:
     usage: Usage = Usage()
 
 
-@dataclass(frozen=True)
+@immutable
 class Result:
     """The verdict on one story."""
 
@@ -170,35 +172,35 @@ def of_tier(tier: Tier, findings: Iterable[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding.tier is tier]
 
 
-@dataclass(frozen=True)
+@immutable
 class Stage:
     """A new part of the work begins, such as `Iteration 2 of 3`."""
 
     title: str
 
 
-@dataclass(frozen=True)
+@immutable
 class Notice:
     text: str
 
 
-@dataclass(frozen=True)
+@immutable
 class AgentLine:
     role: str
     text: str
 
 
-@dataclass(frozen=True)
+@immutable
 class CheckStarted:
     check: CheckResult
 
 
-@dataclass(frozen=True)
+@immutable
 class CheckFinished:
     check: CheckResult
 
 
-@dataclass(frozen=True)
+@immutable
 class Rejected:
     """An iteration fell short, and the loop goes on."""
 

@@ -3,11 +3,12 @@
 import shutil
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from pathlib import Path
 
 from harness.errors import CouldNotRun
+from harness.immutable import immutable
 from harness.masking import Mask, MaskedStream
 from harness.process import STDERR, STDOUT, Exit, Process
 from harness.text import printable
@@ -84,7 +85,7 @@ class Log:
             self._file.write(self._kept.head[written:])
 
 
-@dataclass(frozen=True)
+@immutable
 class Ran:
     """How a command ended. The captures are raw, for deciding; only `shown` may be passed on."""
 
@@ -95,7 +96,7 @@ class Ran:
     shown: str
 
 
-@dataclass(frozen=True)
+@immutable
 class Shell:
     """Where and with what environment a project's commands run."""
 

@@ -1,10 +1,11 @@
 """One JSON object from a CLI. Its shape may be anything, so a missing or mistyped field reads as empty."""
 
-from dataclasses import dataclass
 from typing import Any
 
+from harness.immutable import immutable
 
-@dataclass(frozen=True)
+
+@immutable
 class Event:
     value: Any
 

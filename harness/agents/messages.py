@@ -1,15 +1,16 @@
 """What goes to an agent, and what comes back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 from typing import Any
 
 from harness.errors import CouldNotRun
+from harness.immutable import immutable
 from harness.results import Usage
 
 
-@dataclass(frozen=True)
+@immutable
 class Request:
     role: str
     prompt: str
@@ -31,7 +32,7 @@ class Trouble(StrEnum):
     TOO_LONG = "gave too long a reply"
 
 
-@dataclass(frozen=True)
+@immutable
 class Reply:
     text: str
     usage: Usage = Usage()

@@ -7,13 +7,14 @@ import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
 from harness.agents.events import Event
 from harness.agents.failures import failure
 from harness.agents.messages import Reply, Trouble
+from harness.immutable import immutable
 from harness.process import STDOUT
 from harness.results import Usage
 from harness.shell import KEPT_BYTES, Capture
@@ -23,7 +24,7 @@ LONGEST_REPLY = 2 * KEPT_BYTES
 TOO_LONG = Reply("", trouble=Trouble.TOO_LONG, detail=f"it is over {LONGEST_REPLY >> 20} MB")
 
 
-@dataclass(frozen=True)
+@immutable
 class Ended:
     code: int
     stdout: Capture

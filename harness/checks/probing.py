@@ -4,7 +4,6 @@ import itertools
 import json
 import re
 import shlex
-from dataclasses import dataclass
 from pathlib import Path
 
 from harness.checks.reach import Reach, reach_of
@@ -12,6 +11,7 @@ from harness.checks.shims import PROBE, with_python_probe, with_shims
 from harness.checks.suites import Suite
 from harness.config import on_disk
 from harness.files import read_if_present
+from harness.immutable import immutable
 from harness.shell import Ran, Shell
 from harness.stories.conditions import SUCCEEDS, Joined
 from harness.stories.model import Step
@@ -19,7 +19,7 @@ from harness.stories.model import Step
 _serial = itertools.count()
 
 
-@dataclass(frozen=True)
+@immutable
 class Orders:
     """How a runner is to depart from its usual ways."""
 
@@ -30,7 +30,7 @@ class Orders:
     only: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@immutable
 class Tested(Ran):
     """How a command ended that may have started a test runner."""
 
@@ -47,32 +47,35 @@ def stands_for_success(step: Step) -> bool:
     return SUCCEEDS in demands and not step.masked and not re.search(looks_on, step.command)
 
 
-def run_probed(shell: Shell, step: Step, prelude: str, log: Path, timeout: float, orders: Orders) -> Ran:
-    reach, report = reach_of(step.command, on_disk(shell.root)), Path(f"{log}.{next(_serial)}.tests")
-    variables = {
-        "ENSO_PROBE_REPORT": str(report),
-        "ENSO_PROBE_ORDERS": json.dumps({"root": str(shell.root), **vars(orders)}),
-    }
-    probed = _probed(shell.with_env(variables), reach, log.parent, orders)
-    ran = probed.run(prelude + _keeping_the_probe(step) + step.script, log, timeout)
-    reported = _taken(report)
-    if not (reported or re.search(r"test|tox|nox|jest|hatch|node", reach.text)):
-        return ran
-    from harness.checks.readers import suites_of
+class Probe:
+    def __init__(self, shell: Shell) -> None:
+        self._shell, self._usual = shell, with_python_probe(shell)
 
-    suites = suites_of(reported, _taken(Path(f"{report}.go")), ran.shown, reach, shell)
-    return Tested(**vars(ran), suites=suites)
+    def run(self, step: Step, prelude: str, log: Path, timeout: float, orders: Orders) -> Ran:
+        root = self._shell.root
+        reach, report = reach_of(step.command, on_disk(root)), f"{log}.{next(_serial)}.tests"
+        told = shlex.quote(json.dumps({"root": str(root), **vars(orders)}))
+        prelude += f"export ENSO_PROBE_REPORT={shlex.quote(report)} ENSO_PROBE_ORDERS={told}; "
+        shell = self._shell_for(reach, log.parent, orders)
+        ran = shell.run(prelude + _keeping_the_probe(step) + step.script, log, timeout)
+        reported = _taken(report)
+        if not (reported or reach.mentions(r"\wtest|\s-*test\b|tox|nox|jest|hatch|node|cargo")):
+            return ran
+        from harness.checks.readers import suites_of
 
+        suites = suites_of(reported, _taken(f"{report}.go"), ran.shown, reach, self._shell)
+        return Tested(**vars(ran), suites=suites)
 
-def _probed(shell: Shell, reach: Reach, folder: Path, orders: Orders) -> Shell:
-    # A command that sets PYTHONPATH drops the probe, and one that gives it a default mustn't find it set.
-    shell = with_shims(shell, "python", folder) if "PYTHONPATH" in reach.text else with_python_probe(shell)
-    if reach.mentions(r"\b(?:node|np[mx]|pnpm|yarn|tsx|jest|vitest)\b"):
-        preload = json.dumps(str(PROBE / "node.cjs"), ensure_ascii=False)
-        shell = shell.with_env({"NODE_OPTIONS": f"{shell.env.get('NODE_OPTIONS', '')} --require {preload}"})
-    if reach.mentions(r"\bgo +test\b"):
-        shell = with_shims(shell, "go", folder)
-    return with_shims(shell, "lenient", folder) if orders.lenient and "cargo" in reach.text else shell
+    def _shell_for(self, reach: Reach, folder: Path, orders: Orders) -> Shell:
+        # A command that sets PYTHONPATH drops the probe, and one that gives it a default mustn't find it set.
+        shell = with_shims(self._shell, "python", folder) if "PYTHONPATH" in reach.text else self._usual
+        if reach.mentions(r"\b(?:node|np[mx]|pnpm|yarn|tsx|jest|vitest)\b"):
+            preload = json.dumps(str(PROBE / "node.cjs"), ensure_ascii=False)
+            options = f"{shell.env.get('NODE_OPTIONS', '')} --require {preload}"
+            shell = shell.with_env({"NODE_OPTIONS": options})
+        if reach.mentions(r"\bgo +test\b"):
+            shell = with_shims(shell, "go", folder)
+        return with_shims(shell, "lenient", folder) if orders.lenient and "cargo" in reach.text else shell
 
 
 def _keeping_the_probe(step: Step) -> str:
@@ -83,9 +86,9 @@ def _keeping_the_probe(step: Step) -> str:
     return "".join(f'{name}() {{ {kept} command {name} "$@"; }}; ' for name in plain)
 
 
-def _taken(report: Path) -> str:
+def _taken(report: str) -> str:
     """It isn't masked, so it doesn't stay on the disk."""
-    data = read_if_present(report)
+    data = read_if_present(Path(report))
     if data is not None:
-        report.unlink()
+        Path(report).unlink()
     return (data or b"").decode(errors="replace")

@@ -8,11 +8,11 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
 from harness.config import Reader
+from harness.immutable import immutable
 from harness.stories.criteria import programs
 from harness.stories.criteria.programs import Words
 
@@ -34,7 +34,7 @@ _CARGO_TARGETS = (
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class Reach:
     command: str
     launchers: dict[str, str]

@@ -3,17 +3,19 @@
 import os
 import re
 import shlex
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 
 from harness.checks.assertions import complaint
 from harness.checks.expectations import InScope, holds
-from harness.checks.probing import Orders, Tested, run_probed, stands_for_success
+from harness.checks.probing import Orders, Probe, Tested, stands_for_success
 from harness.checks.suites import Before, State, Suite, in_state, tallies
 from harness.checks.symptoms import symptom_of
 from harness.config import Settings
 from harness.files import read_if_present
+from harness.immutable import immutable
 from harness.results import CheckResult, Decider, Outcome
 from harness.shell import Ran, Shell
 from harness.stories.conditions import reads_more
@@ -31,7 +33,7 @@ _ON_MISSING = (
 _NOT_FOUND = re.compile(r"^(?:\S*/)?bash: (?:line \d+: )?(\S+): command not found$", re.MULTILINE)
 
 
-@dataclass(frozen=True)
+@immutable
 class CheckRun:
     result: CheckResult
     transcript: str = ""
@@ -54,7 +56,7 @@ def undecided(criterion: Criterion, reason: str = "") -> CheckResult:
     )
 
 
-@dataclass(frozen=True)
+@immutable
 class Runner:
     shell: Shell
     settings: Settings
@@ -101,6 +103,10 @@ class Runner:
         patterns = [pattern for pattern in self.settings.timeouts if fnmatchcase(step.command, pattern)]
         return self.settings.timeouts[max(patterns, key=len)] if patterns else self.settings.timeout
 
+    @cached_property
+    def _probe(self) -> Probe:
+        return Probe(self.shell)
+
     def _assert(self, criterion: Criterion) -> CheckResult:
         complaints = [complaint(each, self.shell.root) for each in criterion.assertions]
         return _decided(undecided(criterion), "; ".join(filter(None, complaints)) or None)
@@ -111,9 +117,7 @@ class Runner:
             return self.shared[key]
         prelude = _ON_MISSING.format(file=shlex.quote(f"{log}.missing"))
         known = self.settings.known_failures if stands_for_success(step) else ()
-        ran = run_probed(
-            self.shell, step, prelude, log, self.timeout(step), replace(self.orders, known=known)
-        )
+        ran = self._probe.run(step, prelude, log, self.timeout(step), replace(self.orders, known=known))
         if self.shell.cancel.is_set():
             raise KeyboardInterrupt
         if self.shared is not None:

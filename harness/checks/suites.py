@@ -1,10 +1,11 @@
 """What the test runners that a check started say of each test."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 
 from harness.checks.symptoms import symptom_of
+from harness.immutable import immutable
 from harness.results import Outcome
 
 
@@ -17,7 +18,7 @@ class State(StrEnum):
     """It failed, and `known_failures` lists it."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Case:
     """One outcome of a test: for one of its parameters, if it has any. Paths are from the project root."""
 
@@ -42,7 +43,7 @@ class Case:
         return self.id or self.test
 
 
-@dataclass(frozen=True)
+@immutable
 class Suite:
     """One run of a test runner."""
 
@@ -60,7 +61,7 @@ class Suite:
     """In a copy of the project, the files that it took from the real one."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Tally:
     """How one test went, over all its parameters."""
 
@@ -76,7 +77,7 @@ class Tally:
         return self.passed + self.failed
 
 
-@dataclass(frozen=True)
+@immutable
 class Before:
     """How a check ended before any work was done."""
 

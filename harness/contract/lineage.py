@@ -4,7 +4,7 @@ Names here are from the top of the repository.
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -12,6 +12,7 @@ from harness.config import has_settings
 from harness.contract.completion import MOVED, SUFFIXES, claims
 from harness.contract.versions import Version, open_stories_at, versions_in
 from harness.files import read_if_present
+from harness.immutable import immutable
 from harness.stories.guard import read_if_story
 from harness.stories.model import Story
 from harness.stories.rulings import fingerprint
@@ -21,7 +22,7 @@ from harness.workspace.workspace import Change
 _Key = tuple[object, ...]
 
 
-@dataclass(frozen=True)
+@immutable
 class Origin:
     versions: tuple[Version, ...] = ()
     """Of the same story, oldest first."""

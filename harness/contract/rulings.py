@@ -1,10 +1,10 @@
 """What recorded rulings and judgements mean for the files as they stand now."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from harness.globs import matches_any
+from harness.immutable import immutable
 from harness.results import Decider, Finding, Source
 from harness.stories.model import Criterion, Scope, Story
 from harness.stories.rulings import Pass, Ruling, fingerprint, read_judgements, read_rulings
@@ -19,7 +19,7 @@ def is_waivable(finding: Finding) -> bool:
     return finding.source is not Source.CHECK
 
 
-@dataclass(frozen=True)
+@immutable
 class Rulings:
     story: Story
     scope: Scope

@@ -1,17 +1,18 @@
 """The settings and convention docs that work is held to, and the frozen copies that they come from."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from harness.config import Reader, Settings, load_settings
 from harness.conventions.library import Conventions, load_conventions
 from harness.errors import InputError, Problem
+from harness.immutable import immutable
 from harness.results import Finding, Source, Tier
 from harness.text import digest
 
 
-@dataclass(frozen=True)
+@immutable
 class Terms:
     settings: Settings
     conventions: Conventions

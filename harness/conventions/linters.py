@@ -4,13 +4,14 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from harness.conventions import diagnostics
 from harness.conventions.model import Rule, Violation
 from harness.errors import CouldNotRun, Problem
 from harness.files import relative_name
+from harness.immutable import immutable
 from harness.shell import Ran, Shell
 from harness.text import digest, one_line, printable
 from harness.workspace.byproducts import is_byproduct
@@ -28,7 +29,7 @@ _ENDS_IN_GREP = re.compile(r"(?:^|[|&;])\s*(?:git grep|[ef]?grep|rg)\s(?:'[^']*'
 _SETTINGS_SUFFIXES = (".toml", ".cfg", ".ini", ".json", ".yaml", ".yml", "rc")
 
 
-@dataclass(frozen=True)
+@immutable
 class Report:
     violations: tuple[Violation, ...]
     """In any file of the project, old or new."""
@@ -36,7 +37,7 @@ class Report:
     """Set if it may have stopped half way, so that the lack of a violation proves nothing."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Linter:
     rule: Rule
     files: Sequence[str]

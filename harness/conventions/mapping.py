@@ -3,13 +3,13 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from urllib.parse import unquote
 
 from harness.conventions.model import ALWAYS
 from harness.errors import InputError
 from harness.globs import matches
+from harness.immutable import immutable
 from harness.stories.document import Document
 
 _CODE = re.compile(r"`+([^`]+)`+")
@@ -26,7 +26,7 @@ _FILE = re.compile(f"({_DOC_NAME}|{_OTHER_NAME})(.*)", re.IGNORECASE)
 _SECTION = re.compile(r"\s*\(?([§#])\s*([^()]*[^()\s])")
 
 
-@dataclass(frozen=True)
+@immutable
 class Reference:
     """A doc, as a cell names it."""
 
@@ -35,7 +35,7 @@ class Reference:
     """With its `§` or `#`."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Row:
     line: int
     patterns: tuple[str, ...]

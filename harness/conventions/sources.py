@@ -1,9 +1,9 @@
 """The files of a change as text, before and after. However a file was saved, its lines end in `\\n`."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 
+from harness.immutable import immutable
 from harness.text import encoding_of
 from harness.workspace.workspace import Change
 
@@ -11,7 +11,7 @@ _SNIFFED = 8000
 """As in git, a NUL this near the start makes a file binary."""
 
 
-@dataclass(frozen=True)
+@immutable
 class SourceFile:
     path: str
     text: str

@@ -7,11 +7,12 @@ import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from harness.config import Service
 from harness.errors import CouldNotRun
+from harness.immutable import immutable
 from harness.shell import Ran, Shell
 from harness.text import excerpt
 
@@ -19,7 +20,7 @@ _PROBE_SECONDS = 10
 _PAUSE_SECONDS = 0.1
 
 
-@dataclass(frozen=True)
+@immutable
 class NotReady:
     name: str
     reason: str

@@ -1,19 +1,20 @@
 """Everything that one evaluation is given."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from harness.agents.agent import Agent
 from harness.checks.suites import Before
 from harness.contract.terms import Terms
 from harness.evaluation.project import Site
+from harness.immutable import immutable
 from harness.results import Finding, Progress
 from harness.shell import Ran, Shell
 from harness.stories.model import Scope, Story
 from harness.workspace.work import Work
 
 
-@dataclass(frozen=True)
+@immutable
 class Past:
     """What a loop knows from earlier on. Checks are named by their `fingerprint`."""
 
@@ -24,7 +25,7 @@ class Past:
     """When the checks last ended. Bytecode from after that isn't theirs."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Assignment:
     site: Site
     terms: Terms

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from harness.agents.agent import Agent
@@ -11,12 +11,13 @@ from harness.config import AgentSettings, Settings
 from harness.environment.setup import set_up
 from harness.environment.variables import check_shell, user_shell, with_venv
 from harness.evaluation.project import Site
+from harness.immutable import immutable
 from harness.results import Progress
 from harness.shell import Shell
 from harness.workspace.repository import Repository
 
 
-@dataclass(frozen=True)
+@immutable
 class Bench:
     agents: Shell
     checks: Shell

@@ -1,16 +1,17 @@
 """What a loop knew not to be its work, kept so that a later `verify` doesn't blame the story for it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from harness.evaluation.project import Site
+from harness.immutable import immutable
 from harness.journal import load, save
 from harness.workspace.ledger import Ledger
 from harness.workspace.work import Work
 from harness.workspace.workspace import Change
 
 
-@dataclass(frozen=True)
+@immutable
 class _Dirt:
     loop: str
     entries: dict[str, str | None]

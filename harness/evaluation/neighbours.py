@@ -2,19 +2,19 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from harness.errors import InputError
 from harness.evaluation.project import Site
 from harness.files import relative_name
+from harness.immutable import immutable
 from harness.stories.model import Scope, Story
 from harness.stories.rulings import read_rulings
 from harness.workspace.scope import Bounds
 from harness.workspace.strays import scope_key
 
 
-@dataclass(frozen=True)
+@immutable
 class Claim:
     """Changed files, by their names from the top of the repository."""
 

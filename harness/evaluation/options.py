@@ -1,16 +1,17 @@
 """What `verify`, the gate, the plugin and the API ask of a Verifier."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING, Any
 
+from harness.immutable import immutable
 from harness.results import Progress, no_progress
 
 if TYPE_CHECKING:
     from harness.contract.lineage import Lineage
 
 
-@dataclass(frozen=True)
+@immutable
 class Gating:
     """The gate trusts less than `verify`: its terms are the base's, and a ruling holds only for its files."""
 
@@ -21,7 +22,7 @@ class Gating:
     share: bool = False
 
 
-@dataclass(frozen=True)
+@immutable
 class Options:
     base: str | None = None
     flags: Mapping[str, Any] = field(default_factory=dict)

@@ -4,7 +4,7 @@ import os
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from harness.contract.completion import has_story_name
 from harness.contract.readiness import gaps_for_run, worktree_of
 from harness.errors import InputError, Problem
 from harness.files import locked, read_if_present, read_input, relative_name, write_atomically
+from harness.immutable import immutable
 from harness.journal import state_folder
 from harness.stories.document import Document
 from harness.stories.model import Scope, Story
@@ -23,7 +24,7 @@ from harness.workspace.repository import Repository
 STORIES, COMPLETED = "docs/stories", "docs/reference/completed"
 
 
-@dataclass(frozen=True)
+@immutable
 class Site:
     """A story file in its project."""
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import zip_longest
 
 import pytest
@@ -13,6 +12,7 @@ from harness.evaluation.assignment import Assignment
 from harness.evaluation.evaluation import Evaluation
 from harness.evaluation.items import StoryFile
 from harness.evaluation.project import Site
+from harness.immutable import immutable
 
 _UNUSED_PLUGINS = (
     *(
@@ -33,7 +33,7 @@ _SEAL = ("-c", os.devnull, "--rootdir", os.sep, "--noconftest", "--disable-plugi
 _VARIABLES = ("PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTEST_CURRENT_TEST", "PYTEST_VERSION")
 
 
-@dataclass(frozen=True)
+@immutable
 class Job:
     site: Site
     begin: Callable[[], Evaluation]

@@ -2,10 +2,11 @@
 
 import posixpath
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from harness.checks.runner import CheckRun
 from harness.checks.suites import State, Tally, cases_in
+from harness.immutable import immutable
 from harness.integrity.runners import is_read
 from harness.integrity.trial import Trial
 from harness.results import Outcome
@@ -16,7 +17,7 @@ _LAUNCHER = r"(?i)package\.json|(?:gnu)?makefile|justfile|.*\.(?:mk|sh)|tox\.ini
 _RUN_FROM_PYPROJECT = r"\b(?:hatch|poe|pdm|pixi|task|tox)\b"
 
 
-@dataclass(frozen=True)
+@immutable
 class Baseline:
     stored: dict[str, Tally]
     """From a loop's run in the project itself, which may have stopped at its first failure."""

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 
 from harness.files import read_if_present
+from harness.immutable import immutable
 from harness.workspace.ledger import DIRTY
 from harness.workspace.snapshots import NESTED
 from harness.workspace.work import Work
@@ -14,7 +14,7 @@ from harness.workspace.workspace import UNWATCHED, FileChange
 LINK, PLAIN = "120000", "100644"
 
 
-@dataclass(frozen=True)
+@immutable
 class Content:
     data: bytes
     mode: str = PLAIN

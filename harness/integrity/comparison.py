@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from harness.checks.suites import Case, State, Tally, by_test, is_unnamed, tally
 from harness.checks.symptoms import symptom_of
+from harness.immutable import immutable
 from harness.integrity.sources import short_name
 from harness.integrity.suspects import Fate, Suspect
 
 
-@dataclass(frozen=True)
+@immutable
 class Comparison:
     baseline: dict[str, Tally]
     held: Sequence[Case]

@@ -1,9 +1,9 @@
 """Linters and type checkers, and the ways in which each is told to keep quiet."""
 
-from dataclasses import dataclass
+from harness.immutable import immutable
 
 
-@dataclass(frozen=True)
+@immutable
 class Linter:
     command: str
     """A pattern for the start of a command that runs it."""

@@ -3,12 +3,13 @@
 import posixpath
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
 from harness.checks.reach import Reach
 from harness.checks.suites import Suite
 from harness.globs import matches_any
+from harness.immutable import immutable
 from harness.integrity.changes import Changes, Content, Overlay
 from harness.integrity.grafts import SHARED_FILES, with_doctests, with_rust_tests, with_sections
 from harness.workspace.workspace import FileChange
@@ -69,7 +70,7 @@ def is_rigging(path: str) -> bool:
     return bool(re.search(f"{_RIGGING}|(?:^|/)__mocks__/", path))
 
 
-@dataclass(frozen=True)
+@immutable
 class Side:
     changes: Changes
     globs: Sequence[str]

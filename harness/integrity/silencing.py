@@ -11,10 +11,10 @@ import tokenize
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 
 from harness.checks.reach import Reach
 from harness.globs import matches, matches_any
+from harness.immutable import immutable
 from harness.integrity.changes import Changes, Overlay
 from harness.integrity.grafts import SHARED_FILES, with_sections
 from harness.integrity.linters import LINTERS, Linter
@@ -23,7 +23,7 @@ from harness.integrity.side import is_test_path
 from harness.stories.criteria import programs
 
 
-@dataclass(frozen=True)
+@immutable
 class Comment:
     file: str
     line: int

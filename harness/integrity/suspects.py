@@ -1,8 +1,8 @@
 """A test that doesn't hold as it was, and what is known of it."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 
+from harness.immutable import immutable
 from harness.results import Tier
 from harness.text import digest
 
@@ -22,7 +22,7 @@ class Fate(StrEnum):
     LOOSENED = "was changed, and the check fails with it as it was"
 
 
-@dataclass(frozen=True)
+@immutable
 class Suspect:
     test: str
     """Its id. For a runner whose tests can't be told apart, the check's."""

@@ -1,6 +1,6 @@
 """One green check, and the versions of the project in which it may have to run again."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from harness.checks.probing import Orders
@@ -8,6 +8,7 @@ from harness.checks.reach import reach_of
 from harness.checks.runner import CheckRun
 from harness.checks.suites import Before, Tally, tallies
 from harness.globs import matches_any
+from harness.immutable import immutable
 from harness.integrity.changes import Changes, Overlay
 from harness.integrity.replay import Replay
 from harness.integrity.scratch import Unsound
@@ -18,7 +19,7 @@ from harness.results import Outcome
 from harness.stories.model import Criterion
 
 
-@dataclass(frozen=True)
+@immutable
 class Ground:
     """What the checks of one evaluation share."""
 

@@ -1,7 +1,9 @@
 """The records of a grill run. All that is said about a run follows from its list of decisions."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
+
+from harness.immutable import immutable
 
 
 class Mode(StrEnum):
@@ -47,13 +49,13 @@ class StopReason(StrEnum):
     BUDGET = "budget"
 
 
-@dataclass(frozen=True)
+@immutable
 class Dimension:
     max: int
     asks: str = ""
 
 
-@dataclass(frozen=True)
+@immutable
 class Rubric:
     dimensions: dict[str, Dimension]
     vetoes: tuple[str, ...] = ()
@@ -61,7 +63,7 @@ class Rubric:
     """Whether the plan is a story, whose lint findings are open items."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Thresholds:
     score_target: int = 85
     stable_iterations: int = 2
@@ -69,7 +71,7 @@ class Thresholds:
     max_iterations: int = 10
 
 
-@dataclass(frozen=True)
+@immutable
 class Issue:
     """The grill's reply: one question."""
 
@@ -84,13 +86,13 @@ class Issue:
     confidence: float | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class Evidence:
     source: str
     fact: str
 
 
-@dataclass(frozen=True)
+@immutable
 class Verdict:
     """The judge's reply."""
 
@@ -106,7 +108,7 @@ class Verdict:
     artifact_sha256: str
 
 
-@dataclass(frozen=True)
+@immutable
 class Packet(Verdict):
     """What one iteration settled."""
 
@@ -116,7 +118,7 @@ class Packet(Verdict):
     evidence: tuple[Evidence, ...]
 
 
-@dataclass(frozen=True)
+@immutable
 class Entry(Packet):
     """A packet that was recorded."""
 
@@ -133,7 +135,7 @@ def draft_name(iteration: int) -> str:
     return f"drafts/{iteration:03}.md" if iteration else "drafts/000-baseline.md"
 
 
-@dataclass(frozen=True)
+@immutable
 class Run:
     run_id: str
     mode: Mode

@@ -1,7 +1,8 @@
 """The states of an enso.story/v1 story, and the moves between them. Any move not in `MOVES` is refused."""
 
-from dataclasses import dataclass
 from enum import StrEnum
+
+from harness.immutable import immutable
 
 
 class State(StrEnum):
@@ -39,7 +40,7 @@ class Lock(StrEnum):
     """A new version begins, whether or not anything differs yet."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Move:
     source: State
     event: str

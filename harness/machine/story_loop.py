@@ -1,9 +1,9 @@
 """The story loop as two tables: which phase follows which, and where an evaluation leads."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 
+from harness.immutable import immutable
 from harness.results import Finding, Reason, Source, Status, Tier, of_tier
 
 
@@ -40,7 +40,7 @@ TRANSITIONS = {
 }
 
 
-@dataclass(frozen=True)
+@immutable
 class Standing:
     """How an iteration ended."""
 

@@ -1,15 +1,16 @@
 """What a review comes to, once its claims have been tested."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from harness.immutable import immutable
 from harness.results import Finding, Outcome
 
 REVIEWED = "review:"
 """Begins the key of each finding that only a reviewer can raise or withdraw."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Judgement:
     outcome: Outcome
     reason: str
@@ -17,7 +18,7 @@ class Judgement:
     """The files of its evidence."""
 
 
-@dataclass(frozen=True)
+@immutable
 class OldTest:
     """A test that no longer holds as it was, which the reviewer may find that the contract calls for."""
 
@@ -29,7 +30,7 @@ class OldTest:
     new: str
 
 
-@dataclass(frozen=True)
+@immutable
 class Review:
     judgements: Mapping[str, Judgement] = field(default_factory=dict)
     findings: Sequence[Finding] = ()

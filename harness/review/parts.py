@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from harness.immutable import immutable
 from harness.workspace.workspace import Change
 
 PART_CHARACTERS = 100_000
@@ -13,7 +13,7 @@ _FILE_START = re.compile(r"^(?=diff --git )", re.MULTILINE)
 _BINARY = re.compile(r"^Binary files .* differ$", re.MULTILINE)
 
 
-@dataclass(frozen=True)
+@immutable
 class Parts:
     diffs: list[str]
     unseen: list[str]

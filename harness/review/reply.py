@@ -1,10 +1,11 @@
 """The shape of a reviewer's reply. A reply of any other shape is unusable, and never an approval."""
 
-from dataclasses import dataclass
 from typing import Literal
 
+from harness.immutable import immutable
 
-@dataclass(frozen=True)
+
+@immutable
 class Evidence:
     file: str | None = None
     check: str | None = None
@@ -12,7 +13,7 @@ class Evidence:
     lacks: str | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class Verdict:
     id: str
     verdict: Literal["pass", "fail", "unclear"]
@@ -20,7 +21,7 @@ class Verdict:
     evidence: tuple[Evidence, ...] | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class Concern:
     message: str
     kind: Literal["convention", "design", "intent"] = "design"
@@ -32,13 +33,13 @@ class Concern:
     minor: bool | None = False
 
 
-@dataclass(frozen=True)
+@immutable
 class Clearing:
     id: str
     quote: str | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class Reply:
     criteria: tuple[Verdict, ...] = ()
     findings: tuple[Concern, ...] = ()

@@ -1,7 +1,7 @@
 """Ask the reviewer about a change, part by part, and gather what can be believed of its replies."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ from harness.agents.agent import Agent
 from harness.agents.messages import Request
 from harness.agents.replies import read_json
 from harness.checks.runner import CheckRun
+from harness.immutable import immutable
 from harness.prompts import render
 from harness.results import Outcome
 from harness.review.outcome import OldTest, Review
@@ -27,7 +28,7 @@ _LONGEST_NOTES = 8000
 _WEIGHT = (Outcome.NOT_RUN, Outcome.PASS, Outcome.FAIL)
 
 
-@dataclass(frozen=True)
+@immutable
 class Brief:
     """What the reviewer is told, beside the diff."""
 

@@ -3,13 +3,13 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from harness.checks.assertions import text_of
 from harness.conventions.citations import verify_citation
 from harness.conventions.model import Doc
 from harness.files import relative_name
+from harness.immutable import immutable
 from harness.results import Citation, Finding, Outcome, Source, Tier
 from harness.review.outcome import REVIEWED, Judgement
 from harness.review.reply import Concern, Evidence, Verdict
@@ -24,7 +24,7 @@ _LONGEST_MESSAGE = 1000
 _FEWEST_WORDS_QUOTED = 3
 
 
-@dataclass(frozen=True)
+@immutable
 class Facts:
     """What a reviewer's words are held against."""
 

@@ -1,14 +1,15 @@
 """What must hold of a command that has run. Every expectation that the tool can decide is one of these."""
 
 import json
-from dataclasses import dataclass
 from typing import Literal
+
+from harness.immutable import immutable
 
 Subject = Literal["exit_code", "stdout", "stderr", "output", "duration"]
 Operator = Literal["==", "!=", "<", "<=", ">", ">=", "contains", "matches"]
 
 
-@dataclass(frozen=True)
+@immutable
 class Comparison:
     subject: Subject
     operator: Operator
@@ -18,7 +19,7 @@ class Comparison:
         return f"{self.subject} {self.operator} {json.dumps(self.value, ensure_ascii=False)}"
 
 
-@dataclass(frozen=True)
+@immutable
 class IsEmpty:
     subject: Subject
 
@@ -26,13 +27,13 @@ class IsEmpty:
         return f"{self.subject} is empty"
 
 
-@dataclass(frozen=True)
+@immutable
 class WithinScope:
     def __str__(self) -> str:
         return "changes within scope"
 
 
-@dataclass(frozen=True)
+@immutable
 class Not:
     operand: "Condition"
 
@@ -40,7 +41,7 @@ class Not:
         return f"not {_bracketed(self.operand)}"
 
 
-@dataclass(frozen=True)
+@immutable
 class Joined:
     word: Literal["and", "or"]
     operands: tuple["Condition", ...]

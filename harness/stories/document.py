@@ -6,13 +6,13 @@ Positions here are indexes into `Document.lines`, from 0, as markdown-it's are.
 import html
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cache, cached_property
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from harness.errors import InputError, Problem
+from harness.immutable import immutable
 from harness.text import decode, encoding_of
 
 MAX_NESTING = 100
@@ -29,7 +29,7 @@ _RECORD_KEY = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class Span:
     start: int
     end: int
@@ -38,7 +38,7 @@ class Span:
         return self.start <= index < self.end
 
 
-@dataclass(frozen=True)
+@immutable
 class Section:
     title: str
     key: str
@@ -54,7 +54,7 @@ class Section:
         return _RECORD_KEY.fullmatch(self.key) is not None
 
 
-@dataclass(frozen=True)
+@immutable
 class Splice:
     """New text for some lines. Its `\\n` become the file's own line ends, unless it is `verbatim`."""
 

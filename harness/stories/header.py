@@ -4,9 +4,9 @@ Frontmatter is read here line by line, so that a story whose YAML is broken, or 
 """
 
 import re
-from dataclasses import dataclass
 from pathlib import PurePath
 
+from harness.immutable import immutable
 from harness.stories.document import Document, Span
 from harness.stories.inline import MARKER, pieces, plain
 from harness.stories.model import Field
@@ -21,7 +21,7 @@ _DIARY = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class Header:
     id: str
     title: str
@@ -32,7 +32,7 @@ class Header:
     """Where the branch, worktree and dependencies were read."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Value:
     text: str
     span: Span

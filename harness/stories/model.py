@@ -1,9 +1,9 @@
 """What a story says, whatever its dialect. Every `line` here counts from 1."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 
 from harness.errors import Problem
+from harness.immutable import immutable
 from harness.stories.conditions import Condition, reads_more
 from harness.stories.document import Document, Span
 
@@ -32,7 +32,7 @@ class Expect(StrEnum):
     JUDGED = "judged"
 
 
-@dataclass(frozen=True)
+@immutable
 class Step:
     """One command of a check, and what must hold of it."""
 
@@ -52,7 +52,7 @@ class Step:
     """Whether it exits 0 whatever the work did, as `git status` and `echo done` do."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Assertion:
     """That a path exists or, with `text`, that its file contains the text."""
 
@@ -61,7 +61,7 @@ class Assertion:
     negated: bool = False
 
 
-@dataclass(frozen=True)
+@immutable
 class Criterion:
     id: str | None
     """None for boilerplate."""
@@ -109,7 +109,7 @@ class Criterion:
         return self.kind is Kind.JUDGEMENT or self.expect is Expect.JUDGED
 
 
-@dataclass(frozen=True)
+@immutable
 class Scope:
     """Paths and globs from the project root, as `harness.globs` reads them."""
 
@@ -121,13 +121,13 @@ class Scope:
     """Where the Write list is, or belongs."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Field:
     value: str
     line: int
 
 
-@dataclass(frozen=True)
+@immutable
 class Story:
     document: Document
     dialect: Dialect

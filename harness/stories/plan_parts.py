@@ -3,8 +3,9 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from harness.immutable import immutable
 from harness.stories.criteria.entries import entries_in
 from harness.stories.criteria.entry import Entry, Setting
 from harness.stories.criteria.labels import EXPECTED, RUN, box_of, is_manual, own_text, split_paragraphs
@@ -26,13 +27,13 @@ _VERIFYING_STEP = (
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class Part:
     span: Span
     entries: Iterable[Entry]
 
 
-@dataclass(frozen=True)
+@immutable
 class _Section:
     """The blocks from one heading to the next."""
 
@@ -92,7 +93,7 @@ def _region(blocks: Sequence[Block], outline: Outline, setting: Setting, promise
     return Part(_span(blocks), filter(counts, entries))
 
 
-@dataclass(frozen=True)
+@immutable
 class _Work:
     """Finds what is marked as verification among the steps of the work."""
 

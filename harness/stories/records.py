@@ -2,10 +2,11 @@
 
 import json
 import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, field
 from typing import Literal, TypeVar
 
 from harness.errors import InputError, Problem
+from harness.immutable import immutable
 from harness.results import Finding, Reason, Status
 from harness.stories.document import Document
 from harness.stories.markup import find_hidden, hidden
@@ -17,7 +18,7 @@ Stored = TypeVar("Stored")
 LoopStatus = Literal["RUNNING", "ACCEPTED", "ESCALATED", "EXHAUSTED"]
 
 
-@dataclass(frozen=True)
+@immutable
 class Touch:
     """A file that the work changed. An entry is `MODE ID` as git has them, or None for no file."""
 
@@ -28,7 +29,7 @@ class Touch:
     """Why undoing it might undo a person's work."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Row:
     """A line of the iteration log."""
 
@@ -39,7 +40,7 @@ class Row:
     finding: str = ""
 
 
-@dataclass(frozen=True)
+@immutable
 class LoopRecord:
     id: str
     invoked: str

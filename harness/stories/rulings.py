@@ -1,7 +1,8 @@
 """People's rulings and reviewers' judgements, as a story holds them."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, field
 
+from harness.immutable import immutable
 from harness.results import Decider
 from harness.stories.document import Document, Section, Span, Splice
 from harness.stories.markup import code, find_hidden, hidden, inline, quoted
@@ -13,7 +14,7 @@ from harness.text import digest, listing
 _LONGEST_TEXT = 20_000
 
 
-@dataclass(frozen=True)
+@immutable
 class Pass:
     """A criterion or a changed test that was judged to be right, for as long as some files stay the same."""
 
@@ -27,14 +28,14 @@ class Pass:
     """Of everything in Write, when it rests on the whole change rather than on cited evidence."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Waiver:
     key: str
     message: str
     file: str | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class Ruling:
     text: str = ""
     passes: tuple[Pass, ...] = ()

@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from harness.config import find_root, load_settings, on_disk
@@ -12,6 +12,7 @@ from harness.conventions.enforce import enforce
 from harness.conventions.library import load_conventions, unreviewed
 from harness.environment.variables import user_shell
 from harness.errors import InputError
+from harness.immutable import immutable
 from harness.journal import state_folder
 from harness.results import Finding, Reason, Result, Status, Tier, of_tier
 from harness.workspace.repository import Repository
@@ -19,7 +20,7 @@ from harness.workspace.snapshots import Snapshot
 from harness.workspace.workspace import Change, Workspace
 
 
-@dataclass(frozen=True)
+@immutable
 class Audit:
     result: Result
     rules: int

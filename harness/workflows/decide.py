@@ -1,13 +1,13 @@
 """A person's event on a v1 story. It is logged and made whole, or refused with the file untouched."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 from harness.errors import InputError, Problem
 from harness.evaluation.project import Site
 from harness.evaluation.relations import parent_problems, unfinished_dependencies
 from harness.files import require_writable
+from harness.immutable import immutable
 from harness.journal import now
 from harness.loops.story.v1 import decisions_open
 from harness.machine.lifecycle import AMEND, RUNNABLE, Lock, Move, Role, State
@@ -23,7 +23,7 @@ from harness.workflows.reach import reach_to_write
 _MAY_BE_UNFINISHED = (State.PLANNING, State.PLAN_REVIEW, State.ESCALATED, State.BLOCKED)
 
 
-@dataclass(frozen=True)
+@immutable
 class Decided:
     story: str
     move: Move

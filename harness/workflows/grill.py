@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from harness.config import AgentSettings, Settings, find_root, load_settings, on
 from harness.environment.variables import check_shell, user_shell
 from harness.errors import CouldNotRun, InputError, Problem
 from harness.files import read_if_present, write_atomically
+from harness.immutable import immutable
 from harness.journal import Journal
 from harness.loops.grill.folder import RunFolder
 from harness.loops.grill.guard import Guard
@@ -28,7 +29,7 @@ from harness.text import digest, printable
 from harness.workflows.grill_state import Terms, new_run
 
 
-@dataclass(frozen=True)
+@immutable
 class Order:
     """One call of `enso grill run`."""
 
@@ -125,7 +126,7 @@ def _other_terms(run: Run, terms: Terms) -> str | None:
     return None
 
 
-@dataclass(frozen=True)
+@immutable
 class _Sitting:
     """The work of one call on a folder that it holds."""
 

@@ -3,13 +3,14 @@
 import json
 import uuid
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 import msgspec
 
 from harness.errors import InputError, Problem
 from harness.files import read_if_present, read_input, require_writable, write_atomically
+from harness.immutable import immutable
 from harness.journal import now
 from harness.loops.grill.folder import RunFolder
 from harness.loops.grill.plans import LARGEST, Plan, read_plan, read_stdin, saved_like, sha256
@@ -21,7 +22,7 @@ from harness.results import Notice, Progress
 from harness.text import decode
 
 
-@dataclass(frozen=True)
+@immutable
 class Terms:
     """What the user chose for a run. They are fixed when it begins."""
 

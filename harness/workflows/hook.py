@@ -6,7 +6,7 @@ It blocks only on OBJECTIVE findings, and only so often in a session. It never w
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from harness.evaluation.evaluation import Evaluation
 from harness.evaluation.project import Site, absolute
 from harness.evaluation.verifier import Options, Verifier
 from harness.files import read_if_present
+from harness.immutable import immutable
 from harness.journal import state_folder
 from harness.prompts import render
 from harness.results import Finding, Result, Source, Tier, of_tier
@@ -33,7 +34,7 @@ _AGENTS_OWN = (*(each.path for each in HOOK_FILES.values()), ".claude/settings.l
 _EARLIER = "it was already so when the agent's session began"
 
 
-@dataclass(frozen=True)
+@immutable
 class Answer:
     message: str
     """For the person."""

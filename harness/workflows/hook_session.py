@@ -6,7 +6,7 @@ The contract is frozen at the first call, from a commit older than the session w
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import datetime
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from harness.contract.terms import load_terms
 from harness.errors import CouldNotRun
 from harness.evaluation.project import Site, open_site
 from harness.files import relative_name
+from harness.immutable import immutable
 from harness.journal import Journal, folders, new_folder, state_folder
 from harness.stories.document import Document
 from harness.stories.reader import read_story
@@ -25,7 +26,7 @@ _KIND = "hook"
 _TIME = rb'"(?:timestamp|startTime)": ?"(\d{4}-[\d\-T:.]+Z)"'
 
 
-@dataclass(frozen=True)
+@immutable
 class Session:
     id: str
     began: float | None
@@ -38,7 +39,7 @@ class Session:
     rejections: int = 0
 
 
-@dataclass(frozen=True)
+@immutable
 class FrozenSite(Site):
     files: Mapping[str, bytes] = field(default_factory=dict)
 

@@ -7,16 +7,16 @@ import os
 import shlex
 import shutil
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from string import Template
 
 from harness.agents.presets import NAMES
-from harness.config import SETTINGS_FILES, has_settings, find_root, load_settings, on_disk
+from harness.config import SETTINGS_FILES, find_root, has_settings, load_settings, on_disk
 from harness.conventions.library import MAP, MAP_PATHS
 from harness.errors import InputError, Problem
 from harness.files import read_if_present, relative_name, require_writable, write_atomically
+from harness.immutable import immutable
 from harness.workflows.init_hooks import HOOK_FILES, with_stop_hook
 from harness.workflows.init_languages import LANGUAGES, languages_in
 
@@ -29,7 +29,7 @@ class Action(StrEnum):
     KEPT = "kept"
 
 
-@dataclass(frozen=True)
+@immutable
 class Step:
     action: Action
     path: str
@@ -37,7 +37,7 @@ class Step:
     data: bytes = b""
 
 
-@dataclass(frozen=True)
+@immutable
 class Setup:
     root: Path
     languages: tuple[str, ...]

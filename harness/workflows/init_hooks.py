@@ -2,17 +2,17 @@
 
 import json
 import re
-from dataclasses import dataclass
 from typing import Any
 
 from harness.errors import InputError, Problem
+from harness.immutable import immutable
 from harness.text import decode, encoding_of
 
 _SECONDS = 1800
 """The hook runs a story's checks, for which an agent's own default can be too short."""
 
 
-@dataclass(frozen=True)
+@immutable
 class HookFile:
     path: str
     event: str

@@ -1,19 +1,19 @@
 """Say what stops a story's run, and what weakens it. Nothing in the story is executed."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from harness.config import load_settings
 from harness.errors import InputError, Problem
 from harness.evaluation.project import Site, expand, open_site
+from harness.immutable import immutable
 from harness.machine.lifecycle import RUNNABLE
 from harness.stories.model import Dialect
 from harness.stories.records import read_record
 from harness.workflows.lint_rules import RULES, prose_note
 
 
-@dataclass(frozen=True)
+@immutable
 class Linted:
     story: str
     errors: tuple[Problem, ...]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from harness.errors import CouldNotRun, InputError
 from harness.evaluation.ground import Ground
 from harness.evaluation.options import Options
 from harness.evaluation.project import open_site
+from harness.immutable import immutable
 from harness.integrity.changes import Changes, Overlay
 from harness.integrity.replay import Replay
 from harness.integrity.scratch import Unsound
@@ -42,14 +42,14 @@ _TURNS = {
 }
 
 
-@dataclass(frozen=True)
+@immutable
 class Attempt:
     outcome: Outcome
     run: CheckRun
     is_unsound: bool = False
 
 
-@dataclass(frozen=True)
+@immutable
 class Row:
     before: Attempt
     after: Attempt
@@ -63,7 +63,7 @@ class Row:
         return _TURNS.get((self.before.outcome, self.after.outcome), Turn.UNKNOWN)
 
 
-@dataclass(frozen=True)
+@immutable
 class Proof:
     story: str
     base: str | None

@@ -4,7 +4,7 @@ import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from harness.errors import InputError, Problem
 from harness.evaluation.project import Site
 from harness.evaluation.verifier import Options, work_since
 from harness.files import relative_name, require_writable
+from harness.immutable import immutable
 from harness.journal import now
 from harness.loops.story.books import book_for, fitting
 from harness.loops.story.state import journal_of
@@ -29,7 +30,7 @@ from harness.workspace.work import Work
 from harness.workspace.workspace import Workspace
 
 
-@dataclass(frozen=True)
+@immutable
 class Answers:
     text: str = ""
     passes: tuple[str, ...] = ()

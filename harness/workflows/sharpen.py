@@ -2,7 +2,7 @@
 
 import difflib
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from harness.errors import InputError, Problem
 from harness.evaluation.bench import bench_for
 from harness.evaluation.project import Site, open_site
 from harness.files import require_writable
+from harness.immutable import immutable
 from harness.journal import new_folder
 from harness.machine.lifecycle import UNFROZEN
 from harness.prompts import render
@@ -30,7 +31,7 @@ from harness.workspace.workspace import Workspace
 ROLE = "sharpener"
 
 
-@dataclass(frozen=True)
+@immutable
 class Sharpened:
     story: str
     kept: tuple[Proposal, ...] = ()

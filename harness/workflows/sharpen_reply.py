@@ -4,12 +4,12 @@ import json
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 from harness.agents.messages import UnusableReply
 from harness.agents.replies import read_json
 from harness.errors import InputError
+from harness.immutable import immutable
 from harness.masking import Mask
 from harness.stories.criteria.reading import read_entry
 from harness.stories.criteria.shape import shape_of
@@ -24,7 +24,7 @@ _ARROW = re.compile(r"`(.+)`\s*(?:→|->)\s*(.+)")
 _NAMED_EXPECTATIONS = {"exit0": "passes", "nonzero": "fails", "no-match": "no matches", "empty": "no output"}
 
 
-@dataclass(frozen=True)
+@immutable
 class Proposal:
     id: str
     command: str

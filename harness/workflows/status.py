@@ -1,7 +1,6 @@
 """`status`: every story, its state, and what waits for a person. It runs nothing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from harness.config import find_root
@@ -9,6 +8,7 @@ from harness.errors import InputError, Problem
 from harness.evaluation.project import COMPLETED, STORIES, Site, expand, stories_in
 from harness.evaluation.verdict import question_about, subject_of
 from harness.files import relative_name
+from harness.immutable import immutable
 from harness.loops.story.state import journal_of
 from harness.machine.lifecycle import RUNNABLE, State
 from harness.results import Finding, Reason, Result, Status, Tier
@@ -19,7 +19,7 @@ from harness.workflows.stand import state_name
 from harness.workflows.verify import last_verified
 
 
-@dataclass(frozen=True)
+@immutable
 class StoryStatus:
     story: str
     state: str

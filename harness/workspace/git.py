@@ -3,10 +3,11 @@
 import os
 import subprocess
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from harness.errors import CouldNotRun
+from harness.immutable import immutable
 from harness.text import one_line
 
 _TIMEOUT_SECONDS = 600
@@ -32,7 +33,7 @@ class GitFailed(CouldNotRun):
     pass
 
 
-@dataclass(frozen=True)
+@immutable
 class Git:
     folder: Path
     env: Mapping[str, str] = field(default_factory=dict)

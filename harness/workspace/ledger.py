@@ -1,8 +1,9 @@
 """Who changed which file: the generator, the checks or a person. Only the work is held to scope."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from harness.immutable import immutable
 from harness.stories.records import Touch
 from harness.workspace.workspace import Change, FileChange
 
@@ -12,7 +13,7 @@ EDITED = "a person has edited it since"
 BY_CHECK = "a check changed it, and didn't at the baseline"
 
 
-@dataclass(frozen=True)
+@immutable
 class Ledger:
     touches: tuple[Touch, ...] = ()
     """What the work changed and that still differs."""

@@ -2,17 +2,17 @@
 
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from harness.errors import InputError
+from harness.immutable import immutable
 from harness.workspace.git import Git, GitFailed
 
 DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
 _FETCH_ALL = "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
 
 
-@dataclass(frozen=True)
+@immutable
 class Repository:
     top: Path
     index: Path

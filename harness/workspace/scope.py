@@ -2,9 +2,9 @@
 
 import posixpath
 from collections.abc import Collection
-from dataclasses import dataclass
 
 from harness.globs import matches, matches_any
+from harness.immutable import immutable
 from harness.stories.model import Scope
 
 _ENSO_RECORDS = ("LESSONS.md", "docs/LESSONS.md", "docs/reference/LESSONS.md", "docs/logs/")
@@ -33,7 +33,7 @@ _MANIFESTS = {
 }
 
 
-@dataclass(frozen=True)
+@immutable
 class Bounds:
     scopes: tuple[Scope, ...]
     """Stories that share a branch share its change, so a file may belong to any of them."""

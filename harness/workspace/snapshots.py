@@ -8,12 +8,12 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
 from harness.files import relative_name, state_home
+from harness.immutable import immutable
 from harness.workspace.byproducts import is_byproduct
 from harness.workspace.git import Git
 from harness.workspace.repository import Repository
@@ -41,7 +41,7 @@ _STATUS = (
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class Snapshot:
     """Paths here are from the top of the working tree. A commit makes a snapshot too: `Snapshot(commit)`."""
 

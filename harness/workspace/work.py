@@ -1,9 +1,10 @@
 """The work that an evaluation looks at: where it started, where it stands, and whose each change is."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
+from harness.immutable import immutable
 from harness.stories.model import Scope
 from harness.text import digest
 from harness.workspace.ledger import Ledger
@@ -12,7 +13,7 @@ from harness.workspace.snapshots import Snapshot
 from harness.workspace.workspace import Change, Workspace
 
 
-@dataclass(frozen=True)
+@immutable
 class Work:
     workspace: Workspace
     start: Snapshot | None = None

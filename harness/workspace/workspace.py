@@ -9,10 +9,11 @@ import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from harness.immutable import immutable
 from harness.workspace.git import Git
 from harness.workspace.repository import Repository
 from harness.workspace.snapshots import NESTED, Camera, Snapshot
@@ -24,7 +25,7 @@ _HUNK = re.compile(r"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 _PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/")
 
 
-@dataclass(frozen=True)
+@immutable
 class FileChange:
     """An entry is `MODE ID` as git has them, or None where there is no such file."""
 
@@ -146,7 +147,7 @@ class Workspace:
             yield prefix + name, old, new
 
 
-@dataclass(frozen=True)
+@immutable
 class Change:
     """What differs between two snapshots. A rename is a deletion and an addition."""
 

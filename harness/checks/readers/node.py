@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from harness.checks.readers.summaries import counted
 from harness.checks.suites import Case, State, Suite
 from harness.files import read_if_present, relative_name
+from harness.immutable import immutable
 
 _TAP = r"(?m)^( *)(?:# Subtest: (.*)|(ok|not ok) \d+ - (.*?)( # (?:SKIP|TODO)\b.*)?$((?:\n\1  .*)*))"
 _SPEC = r"(?m)^( *)(?:▶ (.*?)(?<!ms\))$|([✔✖﹣⚠▶]) (.*?) \([\d.]+ms\)( # .*)?$())"
 
 
-@dataclass(frozen=True)
+@immutable
 class _Line:
     titles: tuple[str, ...]
     state: State

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 
 from harness.checks.reach import Reach
 from harness.checks.suites import Case, State, Suite, unnamed
+from harness.immutable import immutable
 
 
-@dataclass(frozen=True)
+@immutable
 class _Form:
     named_by: str
     counts: str

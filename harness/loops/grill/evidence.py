@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Literal
 
+from harness.immutable import immutable
 from harness.text import encoding_of, one_line
 
 _CITATION = re.compile(r"(.+?)(?:(?::|#L)(\d{1,9})(?::\d+|\s*[-–]\s*L?(\d{1,9}))?)?", re.DOTALL)
@@ -15,14 +15,14 @@ _LONGEST_QUOTE = 600
 _LONGEST_LINE = 1 << 20
 
 
-@dataclass(frozen=True)
+@immutable
 class Claim:
     source: str
     fact: str
     reliability: Literal["primary", "secondary", "inferred"]
 
 
-@dataclass(frozen=True)
+@immutable
 class Report:
     """The research role's reply."""
 
@@ -31,7 +31,7 @@ class Report:
     unresolved: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@immutable
 class Fact:
     source: str
     fact: str
@@ -40,7 +40,7 @@ class Fact:
     """The cited lines, read by the tool, so that the judge can see whether they bear the fact out."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Dossier:
     """The evidence on one question."""
 

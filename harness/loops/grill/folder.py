@@ -8,12 +8,13 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from harness import journal
 from harness.errors import CouldNotRun, InputError, Problem
 from harness.files import locked, read_if_present, require_writable, write_atomically
+from harness.immutable import immutable
 from harness.loops.grill import log, state
 from harness.loops.grill.plans import Plan, sha256
 from harness.loops.grill.state import FINAL, LOG, STATE
@@ -26,14 +27,14 @@ UNDO = ".undo.json"
 _PATIENCE_SECONDS = 3
 
 
-@dataclass(frozen=True)
+@immutable
 class _Undo:
     state_sha256: str
     log_size: int
     new_draft: int | None
 
 
-@dataclass(frozen=True)
+@immutable
 class RunFolder:
     path: Path
 

@@ -7,12 +7,12 @@ import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from harness.agents.messages import AgentFailed
 from harness.files import read_if_present, relative_name, state_home, write_atomically
+from harness.immutable import immutable
 from harness.loops.grill.folder import UNDO, RunFolder
 from harness.loops.grill.state import FINAL, LOG, STATE
 from harness.machine.grill_run import Run, draft_name
@@ -28,7 +28,7 @@ _MOST_BYTES = 200 << 20
 _Stamps = dict[Path, tuple[int, int]]
 
 
-@dataclass(frozen=True)
+@immutable
 class Guard:
     root: Path
     folder: RunFolder

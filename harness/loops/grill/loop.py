@@ -6,6 +6,7 @@ from pathlib import Path
 
 from harness.agents.budget import BudgetSpent
 from harness.agents.messages import AgentFailed
+from harness.immutable import immutable
 from harness.journal import Journal, now
 from harness.loops.driver import drive
 from harness.loops.grill import evidence
@@ -32,13 +33,13 @@ LINT = "enso lint: "
 """Opens an open item that the tool keeps up to date, and that no judge can add or clear."""
 
 
-@dataclass(frozen=True)
+@immutable
 class LintItems:
     blocking: tuple[str, ...] = ()
     others: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@immutable
 class Turn:
     iteration: int
     phase: Phase = Phase.ASKING

@@ -4,11 +4,11 @@ import hashlib
 import re
 import shlex
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 
 from harness.errors import InputError, Problem
 from harness.files import read_input
+from harness.immutable import immutable
 from harness.text import decode, encoding_of
 
 LARGEST = 1_000_000
@@ -31,7 +31,7 @@ def sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-@dataclass(frozen=True)
+@immutable
 class Plan:
     saved: bytes
     text: str

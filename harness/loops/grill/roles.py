@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,6 +12,7 @@ from harness.agents.agent import Agent
 from harness.agents.messages import Request, UnusableReply
 from harness.agents.replies import read_json
 from harness.errors import InputError
+from harness.immutable import immutable
 from harness.loops.grill.evidence import Dossier, Report
 from harness.loops.grill.guard import Guard
 from harness.loops.grill.plans import Plan, sha256
@@ -25,7 +26,7 @@ Answer = TypeVar("Answer")
 _WHOLE_FENCE = re.compile(r"\s*(`{3,}|~{3,})(?:markdown|md|text)?[ \t]*\n(.*\n)\1\s*", re.DOTALL)
 
 
-@dataclass(frozen=True)
+@immutable
 class Case:
     """One question, and what has been gathered on it."""
 
@@ -52,7 +53,7 @@ class Case:
         return Plan(self.candidate.encode(), self.candidate)
 
 
-@dataclass(frozen=True)
+@immutable
 class Roles:
     agent: Agent
     judge_agent: Agent

@@ -1,17 +1,16 @@
 """The terms that a loop goes on under: the frozen ones, unless a person has changed them."""
 
-from dataclasses import dataclass
-
 from harness.config import Reader
 from harness.contract.terms import Terms, digests_on_disk, load_terms, thawed
 from harness.evaluation.project import Site
+from harness.immutable import immutable
 from harness.journal import Journal
 from harness.loops.story.state import LoopState, Orders
 from harness.results import Finding
 from harness.stories.records import LoopRecord
 
 
-@dataclass(frozen=True)
+@immutable
 class Thawed:
     terms: Terms
     lost: tuple[Finding, ...] = ()

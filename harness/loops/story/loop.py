@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from harness.agents.budget import Budget
@@ -11,6 +11,7 @@ from harness.errors import CouldNotRun, InputError, Problem
 from harness.evaluation.bench import bench_for, ready
 from harness.evaluation.project import Site, absolute, open_site
 from harness.files import require_writable
+from harness.immutable import immutable
 from harness.journal import Journal, drop_unused_state, new_folder
 from harness.loops.driver import drive
 from harness.loops.story import beginning, custody
@@ -28,7 +29,7 @@ from harness.stories.records import MAX_STORY_BYTES, LoopRecord, read_record
 from harness.workspace.workspace import Workspace
 
 
-@dataclass(frozen=True)
+@immutable
 class Stopped:
     result: Result
     run: Run

@@ -4,12 +4,12 @@ Such an edit looks like a person's to the other loop, so it is marked, and a per
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from harness.contract.terms import Terms
 from harness.evaluation.project import Site
 from harness.files import read_if_present, write_atomically
+from harness.immutable import immutable
 from harness.journal import load, save, state_folder
 from harness.results import Finding, Source, Tier
 from harness.stories.guard import read_if_story, restored
@@ -22,7 +22,7 @@ from harness.workspace.workspace import Change
 _MOST_STORIES = 200
 
 
-@dataclass(frozen=True)
+@immutable
 class _Mark:
     by: str
     left: str

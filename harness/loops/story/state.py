@@ -10,6 +10,7 @@ from harness.contract.terms import Terms
 from harness.evaluation.assignment import Past
 from harness.evaluation.bench import Bench
 from harness.evaluation.project import Site
+from harness.immutable import immutable
 from harness.journal import Journal, folders, state_folder
 from harness.machine.story_loop import Phase, Step
 from harness.results import Finding, Iteration, Result, Usage
@@ -23,7 +24,7 @@ from harness.workspace.workspace import FileChange, Workspace
 KIND = "loop"
 
 
-@dataclass(frozen=True)
+@immutable
 class Turn:
     """The generator's work towards the next iteration, over however many tries."""
 
@@ -36,7 +37,7 @@ class Turn:
     """Programs for want of which it couldn't be evaluated."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Exposure:
     """How things stood when code that can't be trusted was started."""
 
@@ -48,7 +49,7 @@ class Exposure:
     branch: str | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class Entry:
     """What is still to be written into the story."""
 
@@ -59,7 +60,7 @@ class Entry:
     subject: Finding | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class LoopState:
     phase: Phase
     record: LoopRecord
@@ -92,7 +93,7 @@ class LoopState:
 Acted = tuple[Step, LoopState]
 
 
-@dataclass(frozen=True)
+@immutable
 class Orders:
     """What the person asked of this call."""
 

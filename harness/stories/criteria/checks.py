@@ -1,9 +1,10 @@
 """Make a step from a command and what its line says of it."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from harness.immutable import immutable
 from harness.stories.conditions import (
     SUCCEEDS,
     Comparison,
@@ -40,7 +41,7 @@ RANKING = (
 """Where a line asks for several things, the first of these names it."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Call:
     """A command as a story gives it."""
 
@@ -54,7 +55,7 @@ class Call:
     exact: Condition | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class Check:
     step: Step
     expect: Expect

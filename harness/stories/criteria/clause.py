@@ -1,8 +1,8 @@
 """One clause of an expectation, as a pattern found it, with the command that it is about."""
 
 import re
-from dataclasses import dataclass
 
+from harness.immutable import immutable
 from harness.stories.conditions import Subject
 from harness.stories.criteria import demands, programs
 from harness.stories.criteria.demands import Demand
@@ -12,7 +12,7 @@ Reading = list[Demand] | None
 """None declines a clause that doesn't suit its command."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Clause:
     found: re.Match[str]
     literals: list[str]

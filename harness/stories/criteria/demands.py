@@ -1,8 +1,8 @@
 """The things that a line can ask of a command, each as a condition and in words."""
 
 import re
-from dataclasses import dataclass
 
+from harness.immutable import immutable
 from harness.stories.conditions import (
     SUCCEEDS,
     Comparison,
@@ -23,7 +23,7 @@ from harness.text import one_line
 _WARNING = r"(?i)(?<![\w/.-])(?<!-D )(?<!\b0 )(?<!\bno )warn(?:ings?)?(?![\w/-]|\.\w|: 0\b)"
 
 
-@dataclass(frozen=True)
+@immutable
 class Demand:
     expect: Expect
     words: str

@@ -1,11 +1,10 @@
 """One thing that a story offers as verification, cut out of its blocks but not yet read."""
 
-from dataclasses import dataclass
-
+from harness.immutable import immutable
 from harness.stories.criteria.checks import Call
 
 
-@dataclass(frozen=True)
+@immutable
 class Setting:
     """What the surroundings say of the entries in them."""
 
@@ -21,7 +20,7 @@ class Setting:
     """A command is expected here, with or without backticks."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Entry:
     line: int
     text: str

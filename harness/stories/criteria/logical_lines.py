@@ -1,8 +1,8 @@
 """Find where a command in a fence ends: not always with its line, because of quotes, loops and heredocs."""
 
 import re
-from dataclasses import dataclass
 
+from harness.immutable import immutable
 from harness.stories.criteria.programs import names
 
 _TOKEN = re.compile(
@@ -16,7 +16,7 @@ _CONTINUES = names("&& || |")
 _BEFORE_A_COMMAND = _CONTINUES | names("; ( ) { then do else !") | {"\n"}
 
 
-@dataclass(frozen=True)
+@immutable
 class LogicalLine:
     command: str
     comment: str

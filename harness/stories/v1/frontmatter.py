@@ -5,11 +5,12 @@ Nothing is converted: `true` and `010` stay text. An edit leaves every other lin
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NoReturn
 
 from harness.errors import InputError, Problem
+from harness.immutable import immutable
 from harness.stories.document import Document, Span, Splice
 from harness.stories.v1.values import UNREADABLE, as_yaml, double_quoted, values
 
@@ -26,7 +27,7 @@ _PLAIN = re.compile(r"[^\W\d_][\w ./=<>,()+-]*(?<! )|\d{4}-\d\d-\d\dT\d\d:\d\d:\
 _NOT_TEXT = re.compile(r"null|true|false|yes|no|on|off", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@immutable
 class Node:
     value: "str | list[Node] | dict[str, Node] | None"
     line: int
@@ -50,7 +51,7 @@ class Node:
         return self.fields.get(key) or Node(None, self.line)
 
 
-@dataclass(frozen=True)
+@immutable
 class Frontmatter:
     root: Node
     problems: tuple[Problem, ...]

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 
 from harness.errors import InputError, Problem
+from harness.immutable import immutable
 from harness.machine.lifecycle import Role, State
 from harness.stories.document import Document
 from harness.stories.v1.frontmatter import Node, read_frontmatter
@@ -14,7 +14,7 @@ _LEAST = {"iteration": 0, "max_iterations": 1, "current_contract_version": 1}
 _NEEDED = ("state", "active_role", "iteration", "max_iterations", "updated_at")
 
 
-@dataclass(frozen=True)
+@immutable
 class Header:
     id: str
     state: State

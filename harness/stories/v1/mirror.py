@@ -1,8 +1,8 @@
 """The body's copy of the frontmatter's criteria, which is there for a reader and decides nothing."""
 
 import re
-from dataclasses import dataclass
 
+from harness.immutable import immutable
 from harness.stories.inline import MARKER
 from harness.stories.outline import Outline
 from harness.stories.v1.sections import find_section
@@ -10,7 +10,7 @@ from harness.stories.v1.sections import find_section
 _NAMED = re.compile(r"[|\s*_`]*([A-Za-z]+[-_]?\d[\w.-]*?)[*_`]*[.:)]?[*_]*(?:[\s|]+(?:[-–—:]\s)?|$)")
 
 
-@dataclass(frozen=True)
+@immutable
 class Mirrored:
     id: str | None
     text: str

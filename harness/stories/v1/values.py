@@ -6,8 +6,8 @@ and silently changes the rest, so they are quoted before it sees them. Every val
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 
+from harness.immutable import immutable
 from harness.stories.document import Span
 
 UNREADABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
@@ -35,7 +35,7 @@ _FLOW_PIECE = re.compile(r"""(?<![^\s,\[])(?:"(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'|
 _ESCAPE = re.compile(r"""(\\(?:[\\"/ntre_NLP \n]|x[0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4}|U[0-9A-Fa-f]{8}))|\\""")
 
 
-@dataclass(frozen=True)
+@immutable
 class Value:
     key: str
     """Its own key or, for a list item, the list's."""

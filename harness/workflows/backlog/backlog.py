@@ -12,6 +12,7 @@ from harness.contract.terms import load_terms
 from harness.errors import CouldNotRun, EnsoError, InputError, Problem
 from harness.evaluation.project import Site, expand, open_site
 from harness.evaluation.verifier import failed
+from harness.immutable import immutable
 from harness.loops.story.loop import run_story
 from harness.loops.story.meddling import unwaived_meddling
 from harness.loops.story.recovery import at_its_root, recover, recover_folder
@@ -24,14 +25,14 @@ from harness.workflows.run import announced
 from harness.workflows.stand import Stand, stand_of
 
 
-@dataclass(frozen=True)
+@immutable
 class Plan:
     keep_going: bool = False
     worktrees: bool = False
     parallel: int = 1
 
 
-@dataclass(frozen=True)
+@immutable
 class Unstarted:
     story: str
     why: str

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from harness.config import find_root
@@ -12,6 +12,7 @@ from harness.errors import InputError
 from harness.evaluation.checkout import lineage_since
 from harness.evaluation.options import Gating, Options
 from harness.evaluation.project import absolute, expand
+from harness.immutable import immutable
 from harness.results import Notice, Result
 from harness.workflows.gate.base import find_base
 from harness.workflows.gate.stories import Finder, unfinished
@@ -19,7 +20,7 @@ from harness.workflows.verify import evaluate_each
 from harness.workspace.repository import Repository
 
 
-@dataclass(frozen=True)
+@immutable
 class Request:
     stories: Sequence[Path] = ()
     root: Path | None = None
@@ -28,7 +29,7 @@ class Request:
     share: bool = False
 
 
-@dataclass(frozen=True)
+@immutable
 class Gated:
     results: Sequence[Result]
     base: str | None

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -15,13 +14,14 @@ from harness.errors import InputError
 from harness.evaluation.project import COMPLETED, STORIES, Site, absolute, read_story_file
 from harness.evaluation.verifier import failed
 from harness.files import read_if_present, relative_name
+from harness.immutable import immutable
 from harness.results import Result
 from harness.stories.model import Story
 from harness.text import decode
 from harness.workspace.repository import Repository
 
 
-@dataclass(frozen=True)
+@immutable
 class Found:
     name: str
     """From the top of the repository."""
