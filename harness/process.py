@@ -17,6 +17,7 @@ from typing import IO
 
 from harness.errors import CouldNotRun
 from harness.immutable import immutable
+from harness.watchdog import watchdog
 
 STDOUT, STDERR = 1, 2
 Sink = Callable[[int, bytes], None]
@@ -27,52 +28,6 @@ _serial = itertools.count()
 
 _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 2.0
-_WATCHDOG = """
-trap '' INT HUP TERM
-groups=' '
-while read -r sign id; do
-  if [ "$sign" = + ]; then groups="$groups$id "; else groups=${groups/ $id / }; fi
-done
-for id in $groups; do kill -KILL -- "-$id"; done
-for file in $(grep -lsaF "$1" /proc/[0-9]*/environ); do id=${file#/proc/}; kill -KILL "${id%/*}"; done
-"""
-
-
-class _Watchdog:
-    """A shell that is told of each live group, and ends them when its pipe from this process closes."""
-
-    def __init__(self) -> None:
-        self._pipe: int | None = None
-        self._forget()
-        os.register_at_fork(after_in_child=self._forget)
-
-    def _forget(self) -> None:
-        """A forked copy of this process answers for its own children, and for no others."""
-        if self._pipe is not None:
-            os.close(self._pipe)
-        self.tag, self._lock, self._pipe = os.urandom(8).hex(), threading.Lock(), None
-
-    def start(self) -> None:
-        with self._lock:
-            if self._pipe is not None:
-                return
-            theirs, ours = os.pipe()
-            actions: list[tuple[int, int, int] | tuple[int, int, str, int, int]] = [
-                (os.POSIX_SPAWN_DUP2, theirs, 0),
-                *((os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (STDOUT, STDERR)),
-            ]
-            argv = ["bash", "-c", _WATCHDOG, "enso-watchdog", self.tag]
-            os.posix_spawnp("bash", argv, {"PATH": os.defpath}, file_actions=actions, setpgroup=0)
-            os.close(theirs)
-            self._pipe = ours
-
-    def tell(self, sign: str, group: int) -> None:
-        if self._pipe is not None:
-            with suppress(BrokenPipeError):
-                os.write(self._pipe, f"{sign} {group}\n".encode())
-
-
-_watchdog = _Watchdog()
 
 
 @immutable
@@ -89,10 +44,10 @@ class Process:
     def __init__(
         self, argv: Sequence[str], cwd: Path, env: Mapping[str, str], stdin: IO[bytes] | None = None
     ) -> None:
-        self._tag = f"{_watchdog.tag}.{next(_serial)}."
+        self._tag = f"{watchdog.tag}.{next(_serial)}."
         self._started = time.monotonic()
         try:
-            _watchdog.start()
+            watchdog.start()
             self._child = subprocess.Popen(
                 argv,
                 cwd=cwd,
@@ -105,7 +60,7 @@ class Process:
             )
         except OSError as error:
             raise CouldNotRun(f"{error.filename or argv[0]} can't be used: {error.strerror}") from None
-        _watchdog.tell("+", self._child.pid)
+        watchdog.tell("+", self._child.pid)
         assert self._child.stdout and self._child.stderr
         self._pipes = (self._child.stdout, self._child.stderr)
         self._open = {self._child.stdout.fileno(): STDOUT, self._child.stderr.fileno(): STDERR}
@@ -145,7 +100,7 @@ class Process:
         self._signal(signal.SIGKILL)
         if daemons or self._open:
             _kill_tagged(self._tag)
-        _watchdog.tell("-", self._child.pid)
+        watchdog.tell("-", self._child.pid)
         for pipe in self._pipes:
             pipe.close()
 

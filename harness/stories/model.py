@@ -1,6 +1,7 @@
 """What a story says, whatever its dialect. Every `line` here counts from 1."""
 
 from enum import StrEnum
+from functools import cached_property
 
 from harness.errors import Problem
 from harness.immutable import immutable
@@ -150,7 +151,7 @@ class Story:
         """The story's path, as it is shown."""
         return self.document.name
 
-    @property
+    @cached_property
     def checks(self) -> dict[str, Criterion]:
         """The criteria that count, by id."""
         return {each.id: each for each in self.criteria if each.id is not None}
