@@ -94,12 +94,17 @@ class Site:
         return lock_tree(self.top)
 
     def reread(self) -> "Site":
-        return replace(self, story=read_story_file(self.path))
+        data = read_input(self.path, self.story.name, MAX_STORY_BYTES)
+        return self._with(Document(data, self.story.name))
 
     def save(self, document: Document) -> "Site":
         if document.data != read_if_present(self.path):
             write_atomically(self.path, document.data)
-        return self if document is self.story.document else replace(self, story=read_story(document))
+        return self._with(document)
+
+    def _with(self, document: Document) -> "Site":
+        is_same = document.data == self.story.document.data
+        return self if is_same else replace(self, story=read_story(document))
 
 
 def open_site(path: Path, root: Path | None = None, write: Sequence[str] = ()) -> Site:

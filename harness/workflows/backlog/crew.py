@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
@@ -17,6 +18,7 @@ Job = Callable[[Progress], Result]
 
 # A fork starts in milliseconds, with everything imported. It is safe because the parent has no threads.
 _PROCESSES = multiprocessing.get_context("fork")
+_NEEDED_BY_EVERY_STORY = ("jinja2", "msgspec", "harness.agents.launch", "harness.checks.readers")
 
 
 class SharedBudget(Budget):
@@ -56,6 +58,8 @@ class Crew:
         return len(self._working)
 
     def start(self, story: str, job: Job) -> None:
+        for name in _NEEDED_BY_EVERY_STORY:
+            import_module(name)
         ours, theirs = _PROCESSES.Pipe(duplex=False)
         process = _PROCESSES.Process(target=_work, args=(job, theirs, [ours, *self._working], os.getpid()))
         process.start()
