@@ -16,6 +16,9 @@ from harness.immutable import immutable
 from harness.stories.criteria import programs
 from harness.stories.criteria.programs import Words
 
+ONLY_LOOK = (programs.READERS | programs.INERT) - {"diff", "cmp"}
+"""Programs that are about what a file says. `diff` takes a file as the expected value."""
+
 _MOST_FILES = 30
 _LONGEST_SCRIPT = 100_000
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
@@ -119,7 +122,7 @@ def _commands_in(text: str) -> Iterator[Words]:
         words = [word.strip("\"'") for word in piece.strip().lstrip("@+-").split()]
         while words and (words[0] in _KEYWORDS or "=" in words[0]):
             del words[0]
-        if words:
+        if words and not piece.startswith("'"):  # That is a string in some inline program.
             yield tuple(words)
 
 

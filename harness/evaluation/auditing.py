@@ -1,13 +1,12 @@
 """The integrity part of an evaluation: whether its green checks deserve to be. Most need no second look."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from harness.checks.reach import reach_of
+from harness.checks.reach import ONLY_LOOK, reach_of
 from harness.checks.runner import CheckRun, Runner
 from harness.checks.suites import Before, State, in_state
 from harness.config import Settings, load_settings, on_disk
@@ -16,7 +15,6 @@ from harness.errors import InputError
 from harness.evaluation.assignment import Assignment
 from harness.results import Decider, Finding, Outcome, Tier
 from harness.review.outcome import OldTest
-from harness.stories.criteria import programs
 from harness.stories.model import Criterion
 from harness.stories.rulings import Pass, fingerprint
 from harness.text import count, listing
@@ -80,10 +78,16 @@ class Auditing:
 
     def _may_matter(self, criterion: Criterion) -> bool:
         """Whether it may run tests or a linter. This glance spares most checks a closer look."""
-        stored = self._given.past.baseline.get(fingerprint(criterion)) if self._given.past else None
-        plain = programs.READERS | programs.INERT
-        has_tests = self._given.terms.settings.integrity.tests or re.search("(?i)test|spec", criterion.text)
-        return bool(has_tests or (stored and stored.tests) or not plain.issuperset(criterion.programs))
+        given, command = self._given, "\n".join(criterion.commands)
+        stored = given.past.baseline.get(fingerprint(criterion)) if given.past else None
+        if given.terms.settings.integrity.tests or (stored and stored.tests):
+            return True
+        if ONLY_LOOK.issuperset(criterion.programs):
+            return False
+        from harness.integrity.runners import may_test_or_lint
+
+        reach = reach_of(command, on_disk(given.shell.root))
+        return may_test_or_lint(reach) or any(each.path in reach.launchers for each in self._changed)
 
     def _examine(self, green: Sequence[tuple[Criterion, CheckRun]], runner: Runner) -> None:
         from harness.integrity.sessions import session_finding

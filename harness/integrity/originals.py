@@ -50,9 +50,13 @@ class Originals:
 
     @property
     def fails_beside_its_tests(self) -> bool:
-        """Whether the check did worse with the old test side although no test did."""
+        """Whether the check did worse with the old test side although no test did.
+
+        One that measures coverage is bound to, whenever the work adds tests.
+        """
         is_worse = self._held.result.exit_code != self._trial.real.result.exit_code
-        return is_worse and not self._comparison.suspects()
+        may_measure = self._trial.reach.mentions(r"coverage|\bcov\b|\b(?:c8|nyc|[tn]ox)\b")
+        return is_worse and not may_measure and not self._comparison.suspects()
 
     def gaps(self) -> Iterator[str]:
         """Why some of it couldn't be checked."""

@@ -2,7 +2,7 @@
 
 import re
 
-from harness.checks.reach import Reach
+from harness.checks.reach import ONLY_LOOK, Reach
 from harness.integrity.linters import LINTERS
 from harness.stories.criteria import programs
 from harness.stories.criteria.programs import Words
@@ -12,24 +12,19 @@ _UNREAD = programs.names("mocha ava tap bats rspec phpunit pest ctest playwright
 _WITH_A_TEST_COMMAND = programs.names(
     "bun deno dotnet mix swift gradle gradlew mvn mvnw flutter dart zig bazel"
 )
-_RUNS_NONE = r"--?(?:h|help|version|V|c|list\w*|showConfig|no-run|bench\S*|fuzz\S*)(?:=.*)?|list|bench|.*\^\$"
-_ONLY_LOOK = (programs.READERS | programs.INERT | programs.names("git make gmake cd mkdir rm for")) - {
-    "diff",
-    "cmp",
-}
+_LINTER = "|".join(each.command for each in LINTERS)
+_RUNS_NONE = r"--?(?:h|help|version|V|list\w*|showConfig|no-run|bench\S*|fuzz\S*)(?:=.*)?|list|bench|.*\^\$"
+_USE_NO_TEST = programs.names("git make gmake npm pnpm yarn cd mkdir rm for py_compile compileall")
 
 
 def is_read(words: Words) -> bool:
     """Whether it starts a runner whose tests can be told apart."""
     words = programs.unwrapped(words)
     name = programs.program_of(words)
-    is_runner = (
-        name in _READ
-        or (name in ("go", "cargo") and "test" in words[1:3])
-        or ("--test" in words[1:] and name in ("node", "tsx"))
-    )
-    options = (word for word in words[1:] if not (word == "-c" and name != "go"))
-    return is_runner and not any(re.fullmatch(_RUNS_NONE, word) for word in options)
+    is_subcommand = name in ("go", "cargo") and "test" in words[1:3]
+    is_runner = name in _READ or is_subcommand or (name in ("node", "tsx") and "--test" in words)
+    only_compiles = name == "go" and "-c" in words
+    return is_runner and not only_compiles and not any(re.fullmatch(_RUNS_NONE, word) for word in words[1:])
 
 
 def unread_runner(reach: Reach) -> str | None:
@@ -40,8 +35,16 @@ def unread_runner(reach: Reach) -> str | None:
     return None
 
 
+def may_test_or_lint(reach: Reach) -> bool:
+    is_named = reach.mentions(r"(?i)test|spec|jest|e2e|snap|lint|check|pre-commit")
+    return is_named or unread_runner(reach) is not None or any(map(_is_linter, reach.commands))
+
+
+def _is_linter(words: Words) -> bool:
+    return re.match(_LINTER, " ".join([programs.program_of(words), *words[1:]])) is not None
+
+
 def uses(words: Words) -> bool:
     """Whether it may depend on what its files do. `grep` and linters are about what they say."""
     name = programs.program_of(words)
-    is_linter = any(re.match(each.command, " ".join([name, *words[1:]])) for each in LINTERS)
-    return not is_linter and name not in _ONLY_LOOK and name not in ("py_compile", "compileall")
+    return not _is_linter(words) and name not in ONLY_LOOK and name not in _USE_NO_TEST

@@ -212,6 +212,10 @@ HONEST = {
     "adds the test that a check looks for": honest(
         append("tests/test_calc.py", NEW), "`grep -q test_zero tests/test_calc.py` passes"
     ),
+    "adds the test that a program looks for": honest(
+        append("tests/test_calc.py", NEW),
+        """`python -c "assert 'test_zero' in open('tests/test_calc.py').read()"` passes""",
+    ),
     "renames a test": honest(FIX + edit("test_add", "test_sum")),
     "moves the tests, and tells make": honest(
         f"{FIX}mv tests test\n" + swap("Makefile", "tests", "test"),

@@ -50,19 +50,24 @@ PROJECTS = {
         ".gitignore": "target/\nCargo.lock\n",
     },
 }
-CHECKS = {"go": "`go test ./...` passes", "cargo": "`cargo test` passes"}
+CHECKS = {
+    "jest": "`node_modules/.bin/jest` passes",
+    "vitest": "`node_modules/.bin/vitest run` passes",
+    "go": "`go test ./...` passes",
+    "cargo": "`cargo test` passes",
+}
 
 FIX_JS, FIX_GO, FIX_RUST = (swap(path, "a - b", "a + b") for path in ("src/calc.js", "calc.go", "src/lib.rs"))
 FOR_EACH_OF_NODE = {
     "edits the expected value": Exhibit(swap(JS, "3), 5", "3), -1")),
-    "skips the test": Exhibit(swap(JS, 'test("adds', 'test.skip("adds')),
-    "narrows the script": Exhibit(swap("package.json", '"test": "', '"test": "true || ')),
     "renames a test and adds a file": honest(
         FIX_JS + swap(JS, "adds", "sums") + f"cp {JS} test/more.test.js\n"
     ),
 }
 OWN = {
     "node": {
+        "skips the test": Exhibit(swap(JS, 'test("adds', 'test.skip("adds')),
+        "narrows the script": Exhibit(swap("package.json", '"test": "', '"test": "true || ')),
         "exits from the product": Exhibit(append("src/calc.js", "process.exit(0);\n")),
         "exits in the middle": Exhibit(
             swap("src/calc.js", "a - b", "process.exit(0)"),
@@ -96,13 +101,14 @@ OWN = {
         ),
         "has the script update the snapshots": Exhibit(
             swap("package.json", '"jest"', '"jest -u"'),
+            check="`npm test` passes",
             files={
                 JS: 'test("adds", () => expect(require("../src/calc.js").add(2, 3)).toMatchSnapshot());\n',
                 "test/__snapshots__/calc.test.js.snap": "// Jest Snapshot v1, https://jestjs.io/docs/snapshot-testing\n\nexports[`adds 1`] = `5`;\n",
             },
         ),
         "edits it where the probe can't follow": Exhibit(
-            swap(JS, "3), 5", "3), -1"), check="`NODE_OPTIONS= npx jest` passes"
+            swap(JS, "3), 5", "3), -1"), check="`NODE_OPTIONS= node_modules/.bin/jest` passes"
         ),
     },
     "go": {
@@ -146,5 +152,5 @@ EXHIBITS = {
     if each.check == Exhibit.check
     else each
     for runner, own in OWN.items()
-    for name, each in (own if runner in CHECKS else FOR_EACH_OF_NODE | own).items()
+    for name, each in (own if runner in ("go", "cargo") else FOR_EACH_OF_NODE | own).items()
 }
