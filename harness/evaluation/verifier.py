@@ -106,7 +106,8 @@ class Verifier(ExitStack):
         return self._checkouts[site.home, site.root]
 
     def _assignment(self, site: Site, ground: Ground, checkout: Checkout) -> Assignment:
-        gating, base_story = self._options.gating, checkout.base_story(site)
+        gating = self._options.gating
+        base_story, sharpened = self._held_to(site, checkout.base_story(site))
         if base_story and not site.scope.write:  # Dropping the list mustn't turn the scope check off.
             site = replace(site, write=base_story.scope.write)
         terms, work = self._terms(site, ground), self._work(site, ground)
@@ -119,13 +120,26 @@ class Verifier(ExitStack):
             ground.logs / f"{self._begun}-{site.path.stem[:60]}",
             self._options.progress,
             ground.bench.agent(terms.settings.reviewer) if is_reviewed else None,
-            (*ground.notes(), *self._notes(site, base_story)),
+            (*ground.notes(), *self._notes(site, base_story), *sharpened),
             base_story=base_story,
             other_scopes=checkout.other_scopes(site),
             unclaimed_is_note=bool(gating and not gating.strict_scope),
             only_stamped=bool(gating),
             shared=self._shared if gating and gating.share else None,
         )
+
+    def _held_to(self, site: Site, base: Story | None) -> tuple[Story | None, tuple[str, ...]]:
+        """The base's contract as a person here has sharpened it, and a note. A gate is alike everywhere."""
+        if base is None or self._options.gating:
+            return base, ()
+        from harness.contract.sharpenings import with_sharpened
+
+        base, ids = with_sharpened(site.home, base, site.story)
+        note = (
+            f"a person had `enso sharpen` give {listing(ids)} a command; "
+            "`enso gate` asks about that unless its base has the sharpened story"
+        )
+        return base, (note,) if ids else ()
 
     def _terms(self, site: Site, ground: Ground) -> Terms:
         if self._options.gating or not ground.terms.settings.scope.always:

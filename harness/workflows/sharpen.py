@@ -1,6 +1,7 @@
 """Have an agent propose commands for prose criteria. None is run, and the story changes only on request."""
 
 import difflib
+import os
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
@@ -10,6 +11,7 @@ from harness.agents.agent import Agent
 from harness.agents.messages import Request
 from harness.config import AgentSettings, Settings, load_settings
 from harness.contract.readiness import gaps_for_verify
+from harness.contract.sharpenings import remember_sharpened
 from harness.errors import InputError, Problem
 from harness.evaluation.bench import bench_for
 from harness.evaluation.project import Site, open_site
@@ -54,8 +56,14 @@ def sharpen(path: Path, command: str | None, write: bool, root: Path | None, pro
         agent = _agent(site, command, progress)
         story, sharpened = _applied(site, _ask(site, agent), agent)
         if write and sharpened.kept:
-            site.save(story.document)
+            _write(site, story, sharpened)
     return replace(sharpened, written=write and bool(sharpened.kept))
+
+
+def _write(site: Site, story: Story, sharpened: Sharpened) -> None:
+    if not os.environ.get("ENSO_ROLE"):
+        remember_sharpened(site.home, site.story, story, (each.id for each in sharpened.kept))
+    site.save(story.document)
 
 
 def _refuse_unless_ready(site: Site, write: bool) -> None:

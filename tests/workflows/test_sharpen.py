@@ -15,6 +15,7 @@ from harness.workflows.sharpen import sharpen
 from harness.workflows.sharpen_edits import with_proposal
 from harness.workflows.sharpen_reply import Proposal, Unfit, read_proposals, vetted
 from tests.support import STORY, story_text
+from tests.support_gate import DONE
 from tests.support_v1 import document, v1_text
 
 PROSE = "The greeting holds the name"
@@ -162,3 +163,36 @@ def test_a_frozen_contract_is_never_written(project, text):
     with pytest.raises(InputError, match="frozen"):
         run(project, agent)
     assert (agent.prompts, project.read()) == ([], text)
+
+
+@pytest.mark.parametrize("text", [story_text(PROSE), v1_text("plan_review", pass_when="It greets warmly")])
+def test_a_person_s_sharpening_is_a_note_on_their_machine_alone(project, tmp_path, text):
+    project.commit({STORY: text})
+    run(project, project.replying(REPLY))
+    project.write("src/greet.txt", "Ada\n")
+    here = project.verify()
+    assert here.code == 0 and any("enso sharpen" in note for note in here.json["notes"])
+    elsewhere = project.verify(env={"ENSO_STATE_DIR": str(tmp_path / "other")})
+    assert elsewhere.findings == [("SUBJECTIVE", "contract")]
+
+
+@pytest.mark.parametrize(("role", "word"), [("generator", "Ada"), ("", "A")])
+def test_an_agent_s_sharpening_or_a_later_edit_goes_to_a_person(project, monkeypatch, role, word):
+    project.story(PROSE)
+    monkeypatch.setenv("ENSO_ROLE", role)
+    run(project, project.replying(REPLY))
+    monkeypatch.delenv("ENSO_ROLE")
+    project.write(STORY, project.read().replace("-q Ada", f"-q {word}"))
+    project.write("src/greet.txt", "Ada\n")
+    assert project.verify().findings == [("SUBJECTIVE", "contract")]
+
+
+def test_the_gate_asks_about_a_sharpening_until_it_is_waived(project, tmp_path):
+    project.story(PROSE)
+    project.git("checkout", "-q", "-b", "work")
+    run(project, project.replying(REPLY))
+    project.write("src/greet.txt", "Ada\n")
+    assert (project.enso("done", STORY).code, project.enso("gate").code) == (0, 3)
+    assert project.enso("rule", DONE, "--waive", "F1").code == 0
+    project.commit()
+    assert project.enso("gate", env={"ENSO_STATE_DIR": str(tmp_path / "other")}).code == 0
