@@ -213,3 +213,8 @@ def test_english_that_begins_like_the_exact_form_is_no_error_in_a_plan():
     assert summary('## Verification\n\n- `shelf list` → stdout contains "a" for each shelf\n') == [
         (3, "judged", "shelf list")
     ]
+
+
+def test_a_fence_that_exports_a_name_may_go_on_to_compare_it():
+    fence = "export SHELF=1\ntest $SHELF = 1"
+    assert commands(read(f"## Verification\n\n```bash\n{fence}\n```\n")) == [fence]

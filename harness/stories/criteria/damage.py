@@ -13,6 +13,10 @@ _SCRATCH = names(
     "build dist out target tmp temp coverage node_modules __pycache__ .cache .next .pytest_cache"
 )
 _WIPES = r"(?i)\b(?:drop |delete from|truncate |flushall|flushdb|update \w+ set)"
+_UNDOES = (
+    r"(?:^|[ :])(?:db|database|schema|migrate|migrations?)[ :-]"
+    r"(?:drop|reset|wipe|fresh|refresh|rollback|revert|undo|down)(?![^ :])"
+)
 _DATA_FLAGS = ("--data", "--json", "--data-binary", "--data-raw", "--form", "--post-data")
 
 
@@ -57,6 +61,17 @@ def deletes(words: Words, shape: Shape) -> str | None:
         return None if is_its_own or "-0" in words else DESTROYS
     wipes = (name in programs.CLIENTS or name == "sqlite3") and re.search(_WIPES, " ".join(words))
     return DESTROYS if wipes or (name == "find" and "-delete" in words) else None
+
+
+def changes_a_database(words: Words, shape: Shape) -> str | None:
+    """Frameworks differ in their programs, and agree on the words: `db:drop`, `database reset`."""
+    if programs.only_checks(words):
+        return None
+    task = " ".join(operands(words)[:4])
+    if re.search(_UNDOES, task):
+        return DESTROYS
+    is_live = re.search(r"\b(?:migrate|seed)\b", task) and re.search(rb"[=: ]prod(?:uction)?\b", shape.source)
+    return LIVE if is_live else None
 
 
 def sends(words: Words, _: Shape) -> str | None:

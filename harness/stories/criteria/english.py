@@ -25,6 +25,7 @@ _ENDS = (
 _REST_OF_SENTENCE = r"(?:[^;.(]|\.(?=\S))*+"
 _REMARK = (
     r"note\b.*|if errors\b.*|(?:if|when|where) (?:applicable|available|configured|present|needed)"
+    r"|plus (?:the |any )?new (?:ones|tests)"
     r"|(?:from|at|in) (?:the )?(?:repo(?:sitory)?|project|workspace) root|again\b|locally\b"
     rf"|(?:(?:fix|resolve|address)(?= (?:any|all|failures|errors|issues)\b)"
     rf"|(?:including|incl\.)(?! an? | one | at least )) {_REST_OF_SENTENCE}"
@@ -34,6 +35,7 @@ _HEDGE = (
     r"\b(?:or|except|unless|if|apart|aside|besides|other than|pre-?existing|baseline|known|may|might"
     r"|otherwise|ignor\w+)\b"
 )
+_EXCUSES = r"\b(?:(?:apart|aside) from|other than|(?:known|pre-?existing) (?:failures?|errors?))\b"
 _FAILING = (
     r"fail|error|non-?zero|reject|refus|invalid|usage|\b(?:no|not|nothing|none|zero|exits?|red|missing)\b"
 )
@@ -100,7 +102,7 @@ def _add_aside(understood: Understanding, aside: str, literals: list[str], shape
 
 
 def _asks_more(aside: str) -> bool:
-    is_demand = re.match(r"(?:and|with|no|not)\b", aside) or re.search(ASKS_MORE, aside)
+    is_demand = re.match(r"(?:and|with|no|not)\b", aside) or re.search(f"{ASKS_MORE}|{_EXCUSES}", aside)
     return bool(is_demand) and not re.match(r"no .*\bchanged?\b", aside)
 
 

@@ -23,9 +23,10 @@ _RUNNER_TASKS = {
     DESTROYS: names("destroy drop reset nuke purge down"),
 }
 _HAS_NO_TASKS = programs.READERS | programs.INERT | programs.CHECKERS | programs.WRITERS | programs.CLIENTS
-_ALWAYS_SAFE = (programs.READERS | programs.INERT | {"false"}) - {"find", "sed", "tail", "pgrep"}
-_WATCHES = names("--watch --watchAll --serve --reload --looponfail")
-_ASKS = names("--interactive --pdb --ui --headed --open -it -ti")
+_ALWAYS_SAFE = (programs.READERS | programs.INERT | {"false"}) - {"find", "sed", "tail", "pgrep", "sleep"}
+_WATCHES = names("--watch --watchAll --serve --reload --looponfail --continuous --file-watch --no-halt")
+_ASKS = names("--interactive --pdb --ui --headed --open --inspect-brk -it -ti")
+_STARTED_BY_OTHERS = names("manage.py playwright prisma supabase wrangler vitest artisan console")
 _CHANGES = names(
     "install uninstall setup upgrade update start stop restart connect push reset release migrate"
 )
@@ -54,7 +55,7 @@ def _slash_command(words: Words, _: Shape) -> str | None:
 
 
 def _listed(words: Words, _: Shape) -> str | None:
-    name = program_of(words)
+    name = program_of(words).replace("podman", "docker")
     in_project = name == "pip" and ("venv/" in words[0] or has_flag(words, "", "--target"))
     if (
         in_project
@@ -64,23 +65,26 @@ def _listed(words: Words, _: Shape) -> str | None:
         return None
     # Whether a flag takes a value isn't always known, so both readings are tried.
     starts = [[name, *given[:3]] for given in (operands(words), operands(words, skip_values=False))]
-    if name in ("python", "npm", "pnpm", "yarn", "bun"):
+    if name in ("python", "npm", "pnpm", "yarn", "bun", "php"):
         inner = [[program_of((start[1],)), *start[2:]] for start in starts if start[1:]]
-        starts += [start for start in inner if start[0] in ("manage.py", "playwright", "prisma", "supabase")]
+        starts += [start for start in inner if start[0] in _STARTED_BY_OTHERS]
     return next(filter(None, map(listed_reason, starts)), None)
 
 
 def _flags(words: Words, _: Shape) -> str | None:
     name = program_of(words)
-    if (name == "tail" or "logs" in words[1:3]) and has_flag(words, "fF", "--follow"):
+    if (name in ("tail", "journalctl") or "logs" in words[1:3]) and has_flag(words, "fF", "--follow"):
         return SERVER
     if name in programs.READERS or name in programs.INERT or only_asks(words):
         return None
     detaches = name in ("docker", "podman") and "run" in words[:3] and has_flag(words[:6], "dp", "--detach")
-    watches = not _WATCHES.isdisjoint(words) or {"tsc": "-w", "php": "-S"}.get(name) in words
-    if detaches or watches or words == ("vite",):
+    flags = {word.removesuffix("=true") for word in words}
+    watches = flags & _WATCHES or {"tsc": "-w", "php": "-S"}.get(name) in flags
+    repeats = name == "sbt" and any(word.startswith("~") for word in words)
+    if detaches or watches or repeats or words == ("vite",):
         return SERVER
-    return PERSON if not _ASKS.isdisjoint(words) or (name == "read" and has_flag(words, "p")) else None
+    asks = flags & _ASKS or ("playwright" in words[:2] and "--debug" in flags)
+    return PERSON if asks or (name == "read" and has_flag(words, "p")) else None
 
 
 def _task(words: Words, _: Shape) -> str | None:
@@ -112,6 +116,8 @@ def _task_names(words: Words) -> set[str]:
 
 
 def _bare_interpreter(words: Words, shape: Shape) -> str | None:
+    if program_of(words) == "sqlite3" and len(words) < 3 and not re.search(rb"[|<]| -", shape.source):
+        return PERSON
     if program_of(words) not in programs.INTERPRETERS:
         return None
     is_bare = words[1:2] in ((), ("-i",), ("-s",), ("-",))
@@ -156,6 +162,7 @@ _RULES: tuple[Rule, ...] = (
     damage.changes_git,
     damage.writes_outside,
     damage.deletes,
+    damage.changes_a_database,
     damage.sends,
 )
 _CAUTIOUS_RULES = (*_RULES, _needs_a_service, _changes_state, _stand_ins)

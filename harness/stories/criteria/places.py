@@ -29,6 +29,8 @@ _MENTIONS = (
     r"(?: the command)?\W*$"
     r"|^(?:verified|confirmed|ran|tested|note|skip\w*|if|when|given"
     r"|optional\w*|setup|use|rollback|clean ?up)\b"
+    r"|^(?:after|once|post)[ -](?:the )?(?:deploy|releas|publish)"
+    r"|^on (?:the |an? )?(?:[\w-]+ ){0,2}(?:device|server|host|board|pi|phone|vm|staging|production)\b"
     r"|^(?:fix|todo|create|modify|files?|delete)\W*$"
 )
 _TOPIC = (

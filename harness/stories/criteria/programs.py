@@ -26,7 +26,7 @@ CLIENTS = names("curl wget http https psql mysql mongosh mongo redis-cli grpcurl
 SHELLS = names("bash sh zsh dash")
 INTERPRETERS = SHELLS | names("python node ruby perl php deno bun tsx ts-node lua Rscript java")
 TASK_RUNNERS = names(
-    "npm pnpm yarn bun make just task rake mix gradle gradlew mvn mvnw nx turbo composer mise poe"
+    "npm pnpm yarn bun make just task rake mix gradle gradlew mvn mvnw nx turbo composer mise poe sbt"
 )
 CHECKERS = names(
     """pytest unittest tox nox ruff mypy pyright basedpyright flake8 pylint black isort bandit coverage tsc
@@ -56,13 +56,14 @@ _RUNNERS = {
 _TAKE_A_VALUE = names(
     """-C -c -f -F -n -p -w -u -I -s -k --filter --prefix --cwd --dir --directory --workspace --project
     --package --with --extra --group --python --namespace --context --file --profile --env-file
-    --manifest-path --name"""
+    --manifest-path --name --app"""
 )
 _VERDICT_WORDS = names(
     """test tests spec specs check checks verify validate validation lint typecheck build compile vet clippy
     fmt format ci smoke e2e analyze analyse audit nextest coverage assemble tsc types credo dialyzer
     quality"""
 )
+_DATA = (".db", ".sqlite", ".csv", ".txt", ".json", ".md", ".pdf", ".png")
 _EXTENSIONS = names(
     """py pyi md rst txt json jsonl toml yaml yml ini cfg conf env lock js jsx mjs cjs ts tsx mts vue svelte
     css scss html xml svg png jpg gif pdf csv tsv sql sh bash go rs rb php java kt kts swift c h cc cpp hpp
@@ -150,6 +151,8 @@ def is_checker(words: Words) -> bool:
     name = program_of(words)
     if name in CHECKERS or has_flag(words, "", "--check", "--test", "--exit-code", "--noEmit"):
         return True
+    if name.startswith("docker") and "config" in words:
+        return True
     if name in READERS or name in INERT or name == "git":
         return name == "jq" and has_flag(words, "e")
     if name in SHELLS and has_flag(words[:2], "n"):
@@ -175,6 +178,7 @@ def task_words(words: Words) -> list[str]:
     """The words in the name of what a command does: `npm run test:unit` gives npm, run, test, unit."""
     name = program_of(words)
     given = operands(words)[: 3 if name in TASK_RUNNERS else 2 if name in INTERPRETERS else 1]
+    given = [word for word in given if not word.endswith(_DATA)]
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", " ".join([*words[:1], *given])[:400])
     return re.findall(r"[a-z][a-z0-9]*", spaced.lower())
 

@@ -89,7 +89,7 @@ def _of_several_words(words: list[str]) -> Likeness:
     if name in programs.KNOWN or (first == "exit" and words[1].isdecimal()):
         is_prose = name in EVERYDAY and words[1] in ENGLISH - {"all", "a"}
         is_code = first in ("type", "export") and (
-            "=" in words or words[1] in _CODE | {"function", "default"}
+            (first == "type" and "=" in words) or words[1] in _CODE | {"function", "default"}
         )
         return Likeness.NONE if is_prose or is_code else Likeness.CERTAIN
     if not first.strip("_"):

@@ -20,6 +20,8 @@ _NEEDS_HANDS = (
     r"\b(?:click|press|tap|select|pick|scroll|navigate|visit|browse|browser|type in|opens?|hover|drag|tui"
     r"|ctrl.c|window|wizard|menu|interacti\w+)\b|\bprompts?\b(?! (?:text|template|file))"
 )
+_BESIDE_A_SERVER = r"\b(?:another|second|separate|other) terminal\b|\bterminal [12ab]\b"
+_FILL_IN = r"(?i)\W*(?:fill in|substitut(?:e|ing)|replac(?:e|ing))\b"
 _REPORTS = r"\W*(?:should |must )?(?:print|output|produce|return|exit|pass|succeed|report|fail)"
 _INSTRUCTS = (
     r"(?i)(?:manual(?:ly)?|review|inspect(?:ion)?|visual(?:ly)?|see|verify|confirm|ensure|tbd|na)(?: |$)"
@@ -30,6 +32,8 @@ _APPS = programs.names("main app cli index run bot __main__ start")
 
 def refusal(calls: Sequence[Call], entry: Entry) -> str | None:
     for call in calls:
+        if "$" in call.command and re.match(_FILL_IN, call.expected):
+            return "the line asks for a part of it to be filled in"
         if entry.calls and not _is_shell(call.command):
             return "it isn't a shell command"
         if reason := hazard_in(call.command, entry.setting.cautious) or _from_the_words(call, entry):
@@ -64,6 +68,8 @@ def _from_the_words(call: Call, entry: Entry) -> str | None:
         and not re.search(r"\b(?:not?|non|without|never)\b", said)
     ):
         return "the line describes a person using it"
+    if re.search(_BESIDE_A_SERVER, said):
+        return "it needs something that runs in another terminal"
     if re.match(_REPORTS, call.expected.lower()):
         return None
     if entry.setting.manual or re.match(r"(?i)\W*manual", entry.text):

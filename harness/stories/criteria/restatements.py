@@ -9,13 +9,15 @@ from harness.stories.criteria.success import ASKS_MORE
 
 _QUALIFIES = r"\b(?:no|not|never|without|zero|all|every|each|both|or)\b|n['’]t"
 _ELSEWHERE = (
-    r"^(?:with )?[0-9]|n['’]t|\b(?:not|never|no longer|cannot|some\w*|mostly|almost|usually|rarely"
-    r"|part(?:ial)?ly|review\w*|visual\w*|browser|readme|docs?|ci|or|if)\b"
+    r"^(?:with |reports )? ?[0-9]|n['’]t|\b(?:not|never|no longer|cannot|some\w*|mostly|almost|usually|rarely"
+    r"|part(?:ial)?ly|review\w*|visual\w*|bench\w*|browser|readme|docs?|ci|or|if)\b"
 )
 _TESTS = r"\b(?:tests?|suites?|specs?|cases|assertions|checks|builds?|gates?|all)\b|§"
 _PASSED = (
-    r"\b(?:pass(?:es|ed|ing)?|green|succe\w+|clean(?:ly)?|compil(?:es?|ed))(?: as part of .*)?$"
-    r"|\b(?:no|zero|0) (?:[\w-]+ ){0,3}(?:errors?|failures?|regressions?)\b"
+    r"\b(?:pass(?:es|ed|ing)?|green|succe\w+|clean(?:ly)?|compil(?:es?|ed)|valid(?: syntax)?)"
+    r"(?: as part of .*)?$"
+    r"|^(?:successful|clean) (?:\w+ )?(?:build|compil\w+)$|^no formatting \w+(?: needed)?$"
+    r"|\b(?:no|zero|0|without) (?:[\w-]+ ){0,3}(?:errors?|failures?|regressions?)\b"
 )
 _RUNS = {
     "test": rb"test|spec|check|verify|ci\b|tox|bats",

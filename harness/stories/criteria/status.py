@@ -105,9 +105,11 @@ def _is_idle_branch(stage: Stage) -> bool:
 def _swallows(statement: Statement) -> bool:
     pipelines = statement.pipelines
     last = next((at for at in range(len(pipelines) - 1, 0, -1) if pipelines[at].joint == "||"), None)
-    if last is None or _pipeline_can_fail(pipelines[last]) or any(map(ends_the_script, pipelines[:last])):
+    if last is None or _pipeline_can_fail(pipelines[last]):
         return False
-    return _matters(Statement(pipelines[:last]))
+    if pipelines[last - 1].stages[-1].words == ("false",):
+        return True  # unlike `exit 1`, it goes on to what rescues it
+    return not any(map(ends_the_script, pipelines[:last])) and _matters(Statement(pipelines[:last]))
 
 
 def _matters(statement: Statement) -> bool:

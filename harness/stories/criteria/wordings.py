@@ -35,7 +35,7 @@ NOTHING = (
     rf"(?:{_NOUNS}|output|diffs?|differences?|changes|drift)|(?:an )?empty(?: output| results?| diff)?)"
     rf"(?: (?:is |are )?(?:found|remains?|remaining|left|printed|returned|expected|at all))?{_ON}"
     rf"|(?:{_STREAM} |diff )?(?:is|be|should be|must be|comes? back) (?:empty|silent)"
-    r"|(?:does not|doesn['’]t|not) (?:match|(?:find|print|return|output) anything))"
+    r"|(?:does not|doesn['’]t|not) (?:match(?: anything)?|(?:find|print|return|output) anything))"
 )
 CLEAN = rf"{_MUST}(?:(?:is|be|comes? back|shows?|returns?) )?clean"
 DURATION = (
@@ -71,7 +71,7 @@ NO_WARNINGS = (
     rf"(?:{_GIVES} )?(?:no|zero|0|without(?: any)?) (?:errors?(?: or | and |/))?"
     r"(?:compiler |clippy |lint |build )?warnings?(?:(?: or | and |/)errors?)?"
 )
-TESTS_PASSED = r"(?P<number>[0-9]{1,6}) (?:tests? )?pass(?:ed|ing|es)?"
+TESTS_PASSED = r"(?:shows |reports )?(?P<number>[0-9]{1,6}) (?:tests? )?pass(?:ed|ing|es)?"
 SCOPE = (
     r"(?:(?:the )?(?:diff|status|changes?|edits?)(?:(?:/| and )status)? )?"
     r"(?:(?:is|are|stays?|shows?|lists?|touches|has) )?"
