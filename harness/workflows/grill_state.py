@@ -15,6 +15,7 @@ from harness.journal import now
 from harness.loops.grill.folder import RunFolder
 from harness.loops.grill.plans import LARGEST, Plan, read_plan, read_stdin, saved_like, sha256
 from harness.loops.grill.rubric import DEFAULT, DEFAULT_KINDS, load_rubric
+from harness.loops.grill.spellings import respelled
 from harness.loops.grill.state import FINAL
 from harness.machine.grill_refusals import refusal_of_timing, refusals
 from harness.machine.grill_run import Entry, Mode, Packet, Run, RunStatus, StopReason, Thresholds, draft_name
@@ -141,7 +142,7 @@ def _read_packet(path: Path) -> Packet:
     name = str(path)
     text = decode(read_stdin() if name == "-" else read_input(path, name, LARGEST), name)
     try:
-        return msgspec.convert(json.loads(text), Packet)
+        return msgspec.convert(respelled(json.loads(text)), Packet)
     except json.JSONDecodeError as error:
         raise InputError(Problem(f"not valid JSON: {error.msg}; mend it", name, error.lineno)) from None
     except (msgspec.ValidationError, ValueError, RecursionError) as error:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from harness import journal
 from harness.errors import CouldNotRun, InputError, Problem
+from harness.evaluation.own_reports import remember
 from harness.files import locked, read_if_present, require_writable, write_atomically
 from harness.immutable import immutable
 from harness.loops.grill import log, state
@@ -108,7 +109,7 @@ class RunFolder:
 
     def write_final(self, run: Run) -> None:
         self.require_true_final(run)
-        write_atomically(self.path / FINAL, self._read(run.drafts[-1]))
+        self._write(FINAL, self._read(run.drafts[-1]))
 
     def _change(self, run: Run, addition: str, draft: str | None = None) -> Run:
         old_log = self._read(LOG)
@@ -119,10 +120,15 @@ class RunFolder:
         try:
             journal.save(self.path / UNDO, undo)
             for name, data in {**files, STATE: state.encode(run)}.items():
-                write_atomically(self.path / name, data)
+                self._write(name, data)
         finally:
             self._undo()
         return run
+
+    def _write(self, name: str, data: bytes) -> None:
+        """Remembered, or `verify` would take the run folder for a stray write and ask to undo it."""
+        write_atomically(self.path / name, data)
+        remember(self.path / name, data)
 
     def _undo(self) -> None:
         """Take back a change that didn't reach `state.json`."""

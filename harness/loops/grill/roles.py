@@ -16,6 +16,7 @@ from harness.immutable import immutable
 from harness.loops.grill.evidence import Dossier, Report
 from harness.loops.grill.guard import Guard
 from harness.loops.grill.plans import Plan, sha256
+from harness.loops.grill.spellings import respelled
 from harness.machine.grill_refusals import refusals
 from harness.machine.grill_routes import decisions_on
 from harness.machine.grill_run import Evidence, Issue, Packet, Route, Rubric, Run, Verdict
@@ -132,8 +133,15 @@ def _verdict_schema(rubric: Rubric) -> dict[str, Any]:
     return schema
 
 
+def _read(text: str, shape: type[Answer], keys: Sequence[str]) -> Answer:
+    try:
+        return msgspec.convert(respelled(read_json(text, dict, keys)), shape)
+    except msgspec.ValidationError as error:
+        raise UnusableReply(str(error)) from None
+
+
 def _read_issue(text: str) -> Issue:
-    issue = read_json(text, Issue, ("question", "recommended_answer"))
+    issue = _read(text, Issue, ("question", "recommended_answer"))
     if not issue.question.strip() or not issue.recommended_answer.strip():
         raise UnusableReply("`question` and `recommended_answer` must not be empty")
     if not 0 <= (issue.confidence or 0) <= 1:
@@ -142,7 +150,7 @@ def _read_issue(text: str) -> Issue:
 
 
 def _read_report(text: str) -> Report:
-    return read_json(text, Report, ("findings", "conflicts", "unresolved"))
+    return _read(text, Report, ("findings", "conflicts", "unresolved"))
 
 
 def _read_candidate(text: str, draft: str) -> str:
@@ -159,7 +167,7 @@ def _read_candidate(text: str, draft: str) -> str:
 
 
 def _read_verdict(text: str, run: Run, draft: str, case: Case) -> Verdict:
-    verdict = read_json(text, Verdict, ("decision", "score"))
+    verdict = _read(text, Verdict, ("decision", "score"))
     kept = case.kept(verdict, draft)
     if refused := refusals(run, case.packet(verdict), kept.hashes if kept else ()):
         raise UnusableReply(". ".join(refused))

@@ -11,7 +11,7 @@ from harness.machine.grill_routes import route_of
 from harness.machine.grill_run import Issue
 from harness.workflows import grill_state
 from tests.loops.grill.support import PLAN, ByHand, ScriptedRoles, accept, issue, sha256, verdict
-from tests.support import is_running, story_text, wait_until
+from tests.support import STORY, is_running, story_text, wait_until
 
 ONCE = ("--max-iterations", "1")
 AUTONOMOUS = ("--mode", "autonomous")
@@ -280,3 +280,23 @@ def test_a_story_cannot_pass_while_lint_refuses_it(project):
     assert all(
         each in " ".join(roles.calls[-1]["request"]["open_items"]) for each in ("can't fail", "not-made-yet")
     )
+
+
+def test_a_reply_may_spell_the_same_thing_another_way(project):
+    roles = ScriptedRoles(
+        project,
+        grill=[issue(needs_research=True, potential_veto=None), issue(**FAST, potential_veto="No metric")],
+        research=[{"findings": [], "conflicts": [{"about": "the year"}], "unresolved": []}],
+        judge=[verdict(90.0)],
+    )
+    assert ending(roles.run()) == (0, "passed", "quality_threshold_met")
+    assert roles.order == "grill research drafter judge grill drafter judge"
+    assert "the year" in roles.seen("judge")
+
+
+def test_a_run_folder_is_no_stray_write_until_it_is_edited(project):
+    project.story("`test -f plan.md` passes")
+    assert ScriptedRoles(project).run().code == 0
+    assert project.enso("verify", STORY).code == 0
+    project.write(".grill-loop/final.md", "Something else\n")
+    assert project.verify().findings == [("OBJECTIVE", "scope")]
