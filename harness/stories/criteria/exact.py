@@ -47,6 +47,8 @@ def exact_in(expected: str, is_its_place: bool = True) -> Condition | None:
     if len(parts) == 3 and not parts[0] and parts[2] in ("", "."):
         text = parts[1]
     text = text.replace("exit\\_code", "exit_code", 1)
+    if len(text) > MAX_LENGTH and re.match(_ONLY_EXACT, text.lstrip("( ")[:MAX_LENGTH]) and is_its_place:
+        return parse_exact(text)
     if not re.match(_OPENING, text[:MAX_LENGTH]):
         return None
     could_be_english = not re.match(_ONLY_EXACT, text[:MAX_LENGTH])
