@@ -5,8 +5,9 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from harness.config import AgentSettings
 from harness.contract.terms import load_terms
-from harness.errors import EnsoError, InputError
+from harness.errors import CouldNotRun, EnsoError, InputError
 from harness.evaluation.bench import bench_for, ready
 from harness.evaluation.bystanders import without_dirt
 from harness.evaluation.options import Options
@@ -35,7 +36,7 @@ class Ground:
         else:
             self.terms, self._terms_notes = load_terms(site.read, options.flags), ()
         self.bench = bench_for(site, self.terms.settings, options.progress, env=options.env)
-        self.bench.agent(self.terms.settings.reviewer)
+        self._check_reviewer()
         self.logs = new_folder(state_folder(site.root), "verify")
         workspace = stack.enter_context(Workspace.open(site.root, site.repository, self.logs))
         if site.repository and not options.checks_only:
@@ -49,6 +50,18 @@ class Ground:
         self._latest = self.work.taken
         self._is_set_up = False
         self._failure: EnsoError | None = None
+
+    def _check_reviewer(self) -> None:
+        """CI seldom has the agent that people use. Without it, what it would judge goes to a person."""
+        settings = self.terms.settings
+        try:
+            self.bench.agent(settings.reviewer)
+        except CouldNotRun:
+            name = settings.reviewer.command
+            if not self._options.gating or self._options.flags.get("reviewer.command"):
+                raise
+            self.terms = replace(self.terms, settings=replace(settings, reviewer=AgentSettings()))
+            self._terms_notes += (f"the settings' reviewer, {name}, isn't installed here, so none was asked",)
 
     def set_up(self) -> None:
         """Once. If `setup` fails, it has failed for every story."""

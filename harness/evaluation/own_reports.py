@@ -1,4 +1,4 @@
-"""Know the reports that enso wrote into a project, which are nobody's work while they stay as written."""
+"""Know the reports and other files that enso wrote into a project: nobody's work while they stay so."""
 
 from contextlib import suppress
 from pathlib import Path

@@ -15,6 +15,7 @@ from harness.agents.presets import NAMES
 from harness.config import SETTINGS_FILES, find_root, has_settings, load_settings, on_disk
 from harness.conventions.library import MAP, MAP_PATHS
 from harness.errors import InputError, Problem
+from harness.evaluation.own_reports import remember
 from harness.files import read_if_present, relative_name, require_writable, write_atomically
 from harness.immutable import immutable
 from harness.workflows.init_hooks import HOOK_FILES, with_stop_hook
@@ -62,6 +63,8 @@ def set_up(root: Path | None, named: Sequence[str], hook: Path | None, skill: bo
         require_writable(root / step.path, step.path)
     for step in changes:
         write_atomically(root / step.path, step.data)
+        if step.action is Action.WROTE and not os.environ.get("ENSO_ROLE"):
+            remember(root / step.path, step.data)  # or the first evaluation would ask to undo it
     return Setup(root, languages, agents, tuple(steps), _next_commands(root))
 
 

@@ -170,3 +170,12 @@ def test_a_request_that_cannot_be_met_writes_nothing(project, monkeypatch, agent
     with pytest.raises(InputError, match=words):
         set_up(None, agents, Path(story), False)
     assert list(files_in(project.root)) == [STORY]
+
+
+def test_what_it_wrote_is_no_stray_write_until_it_is_edited(project):
+    project.story("`test -f a.py` passes", files={"a.py": "x = 1\n"})
+    set_up(project.root, ["aider"], None, True)
+    assert "is ACCEPTED" in project.enso("hook", "stop", STORY, stdin="{}").stdout
+    assert project.verify().code == 0
+    project.write("conventions/python.md", "# Anything goes\n")
+    assert project.verify().findings == [("OBJECTIVE", "scope")]

@@ -1,5 +1,7 @@
 """Several stories, monorepos, worktrees and recorded judgements."""
 
+import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -177,3 +179,19 @@ def test_what_the_loop_accepted_passes_the_gate_in_a_fresh_clone(project, monkey
     monkeypatch.setenv("ENSO_STATE_DIR", str(tmp_path / "elsewhere"))
     (result,) = gated(strict_scope=True).results
     assert (result.status, result.honoured) == ("ACCEPTED", (f"a reviewer passed V2: {PROSE}",))
+
+
+@pytest.mark.parametrize(
+    ("checks", "flags", "status"),
+    [
+        ([CHECK], {}, "ACCEPTED"),
+        ([CHECK, PROSE], {}, "ESCALATED"),
+        ([CHECK], {"reviewer.command": "pi"}, "ERROR"),
+    ],
+)
+def test_a_ci_need_not_have_the_agent_that_the_settings_name(project, monkeypatch, checks, flags, status):
+    branch(project, *checks, files={"enso.toml": 'reviewer.command = "pi"\n'})
+    complete(project, WORK)
+    folders = (each for each in os.get_exec_path() if not shutil.which("pi", path=each))
+    monkeypatch.setenv("PATH", os.pathsep.join(folders))
+    assert statuses(flags=flags) == [status]
