@@ -5,7 +5,7 @@ from pathlib import Path
 
 from timing import command, interleaved, report, repository, scratch, story, write
 
-ROUNDS = 5
+ROUNDS = 3
 STORY = "docs/stories/STORY-001.md"
 PYTEST = "python -m pytest -q"
 TESTS = """import pytest
@@ -17,7 +17,13 @@ from calc import work
 def test_work(size):
     assert work(size) >= 0
 """
-PRODUCT = "def work(size):\n    return sum(each * each for each in range(1_500_000 + size))\n"
+# Native work, whose time doesn't depend on how Python's heap happens to lie.
+PRODUCT = """import hashlib
+
+
+def work(size):
+    return len(hashlib.pbkdf2_hmac("sha256", b"", bytes(size), 250_000))
+"""
 
 
 def project(root: Path, change: dict[str, str]) -> Path:
