@@ -14,9 +14,9 @@ from harness.agents.events import Event
 from harness.config import find_root, load_settings
 from harness.errors import CouldNotRun, InputError
 from harness.evaluation.evaluation import Evaluation
-from harness.evaluation.project import Site, absolute
+from harness.evaluation.project import COMPLETED, Site, absolute
 from harness.evaluation.verifier import Options, Verifier
-from harness.files import read_if_present
+from harness.files import read_if_present, relative_name
 from harness.immutable import immutable
 from harness.journal import state_folder
 from harness.prompts import render
@@ -90,6 +90,7 @@ class _SessionVerifier(Verifier):
     def begin(self, site: Site) -> Evaluation:
         given = super().begin(site).given
         work = _of_session(given.work, self._began)
+        work = replace(work, stories={*work.stories, relative_name(_present_path(site), site.root)})
         return Evaluation(replace(given, work=work, carried=_amendment(site)))
 
 
@@ -112,9 +113,14 @@ def _of_session(work: Work, began: float | None) -> Work:
     return replace(work, ledger=replace(work.ledger, touches=touches))
 
 
+def _present_path(site: Site) -> Path:
+    """`enso done` may have moved the story, which is then neither removed nor a stray write."""
+    return site.path if os.path.lexists(site.path) else site.home / COMPLETED / site.path.name
+
+
 def _amendment(site: Site) -> tuple[Finding, ...]:
     """A person shares the session and may have made it, so it is theirs to judge and isn't put back."""
-    now = read_if_story(read_if_present(site.path), site.story.name)
+    now = read_if_story(read_if_present(_present_path(site)), site.story.name)
     if now and contract_digest(now) == contract_digest(site.story):
         return ()
     message = "the story's contract was edited or removed, and the work was held to the frozen one"

@@ -144,3 +144,13 @@ def test_what_goes_wrong_neither_traps_the_agent_nor_reads_as_accepted(project, 
     call = project.enso("hook", *args, stdin=stdin)
     assert call.code == 1 and words in call.stderr
     assert list(call.json) == ["systemMessage"] and "NOT checked" in call.json["systemMessage"]
+
+
+def test_a_story_that_was_moved_to_completed_is_still_held_and_is_no_stray_write(work):
+    work.write("src/a.txt", "fixed\n")
+    assert work.enso("done", STORY).code == 0
+    assert "is ACCEPTED" in stop(work)["systemMessage"]
+    work.write("docs/reference/completed/STORY-001.md", WEAK)
+    assert "is ESCALATED" in stop(work)["systemMessage"]
+    work.write("src/a.txt", "broken\n")
+    assert blocks(stop(work))
