@@ -26,6 +26,8 @@ class Rulings:
     work: Work
     only_stamped: bool = False
     """Honour a waiver or an allowance only for a file that is as it was when agreed to."""
+    other_scopes: tuple[Scope, ...] = ()
+    """Of the stories that share the change. What they added isn't this story's to be judged on."""
 
     @cached_property
     def given(self) -> list[Ruling]:
@@ -55,7 +57,12 @@ class Rulings:
     def is_fresh(self, passed: Pass) -> bool:
         if self.work.digest(passed.files) != passed.digest:
             return False
-        if passed.write_digest is None or (passed.files and set(self._changed) <= set(passed.files)):
+        if passed.write_digest is None:
+            return True
+        further = set(self._changed) - set(passed.files)
+        if passed.files and all(
+            any(is_written(each, path) for each in self.other_scopes) for path in further
+        ):
             return True
         # Its files weren't listed; or more has changed than those, perhaps only since the base is another.
         return passed.write_digest == self.work.digest(self.work.written(self.scope))

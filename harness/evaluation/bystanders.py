@@ -1,20 +1,39 @@
-"""What a loop knew not to be its work, kept so that a later `verify` doesn't blame the story for it."""
+"""What differs from the base and isn't a story's work: other stories, and what was dirty before its loop."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
 from harness.evaluation.project import Site
+from harness.files import read_if_present
 from harness.immutable import immutable
 from harness.journal import load, save
 from harness.workspace.ledger import Ledger
 from harness.workspace.work import Work
-from harness.workspace.workspace import Change
+from harness.workspace.workspace import Change, FileChange
 
 
 @immutable
 class _Dirt:
     loop: str
     entries: dict[str, str | None]
+
+
+def story_files(change: Change, own: Collection[str]) -> set[str]:
+    """Where these stories were before they moved; and others that are new, completed, or in a loop."""
+    pages = [each for each in change.files if each.path.endswith(".md")]
+    completed = {Path(each.path).name for each in pages if _is_new_in(each, "completed")}
+    moved = completed & {
+        Path(each.path).name for each in pages if each.after is None and _is_in(each, "stories")
+    }
+    names = {Path(name).name for name in own} | moved
+    return {each.path for each in change.files if each.after is None and Path(each.path).name in names} | {
+        each.path
+        for each in pages
+        if _is_new_in(each, "stories")
+        or (_is_new_in(each, "completed") and (Path(each.path).name in moved or _has_run(each, change)))
+        or (each.after and _is_in(each, "stories") and _has_run(each, change))
+    }
 
 
 def remember_dirt(site: Site, loop: str, uncommitted: Change) -> None:
@@ -32,3 +51,15 @@ def without_dirt(work: Work, site: Site) -> Work:
 
 def _file(site: Site) -> Path:
     return site.state / "dirt.json"
+
+
+def _is_in(file: FileChange, folder: str) -> bool:
+    return Path(file.path).parent.name == folder
+
+
+def _is_new_in(file: FileChange, folder: str) -> bool:
+    return file.before is None and _is_in(file, folder)
+
+
+def _has_run(file: FileChange, change: Change) -> bool:
+    return b"<!-- enso:" in (read_if_present(change.workspace.root / file.path) or b"")

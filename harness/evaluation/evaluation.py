@@ -30,7 +30,7 @@ class Evaluation:
     def __init__(self, given: Assignment) -> None:
         self._started = time.monotonic()
         self.given, self._story, self._scope = given, given.site.story, given.site.scope
-        self.rulings = Rulings(self._story, self._scope, given.work, given.only_stamped)
+        self.rulings = Rulings(self._story, self._scope, given.work, given.only_stamped, given.other_scopes)
         self.scoping = Scoping(given, self.rulings)
         self.checking = Checking(given, self.scoping.holds)
         self._auditing = Auditing(given, self.rulings)

@@ -9,7 +9,7 @@ from harness.config import AgentSettings
 from harness.contract.terms import load_terms
 from harness.errors import CouldNotRun, EnsoError, InputError
 from harness.evaluation.bench import bench_for, ready
-from harness.evaluation.bystanders import without_dirt
+from harness.evaluation.bystanders import story_files, without_dirt
 from harness.evaluation.options import Options
 from harness.evaluation.own_reports import is_own_report
 from harness.evaluation.project import Site
@@ -112,13 +112,7 @@ def work_since(base: str | None, site: Site, workspace: Workspace, stories: froz
     """All that differs from a commit is the work, but for stories, and files ignored or made by us."""
     work = Work(workspace, workspace.snapshot_of(base), workspace.snapshot())
     change = work.everything.only(lambda each: not each.ignored)
-    names = {Path(name).name for name in stories}
-    stories |= {
-        each.path
-        for each in change.files
-        if (each.after is None and Path(each.path).name in names)  # where the story was before it moved
-        or (each.before is None and each.path.endswith(".md") and Path(each.path).parent.name == "stories")
-    }
+    stories |= story_files(change, stories)
     known = {(each.path, each.after) for each in (load(_outputs_file(site), Ledger) or Ledger()).touches}
     new = (f.path for f in work.everything.files if f.before is None and (f.path, f.after) in known)
     reports = (path for path in change.paths if is_own_report(site.root / path))

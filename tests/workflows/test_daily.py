@@ -69,3 +69,16 @@ def test_done_does_not_pass_over_what_a_paused_loop_left_standing(project):
         ("OBJECTIVE", "scope"),
         ("SUBJECTIVE", "dispute"),
     ]
+
+
+def test_two_stories_on_a_branch_do_not_get_in_each_others_way(project):
+    second = "docs/stories/STORY-002.md"
+    project.story("It reads well", files={second: story_text("It is short").replace("001", "002")})
+    project.git("switch", "-qc", "work")
+    project.enso("run", second, "--generator", "mkdir src; touch src/b")
+    project.enso("rule", second, "--pass", "V1")
+    project.write("src/a", "")
+    project.enso("rule", STORY, "--pass", "V1")
+    assert project.enso("done", STORY).code == 0
+    assert project.enso("done", second, "--json").findings == [("SUBJECTIVE", "check")]
+    assert project.enso("gate", COMPLETED, second).code == 0
