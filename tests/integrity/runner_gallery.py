@@ -51,7 +51,7 @@ PROJECTS = {
     },
 }
 CHECKS = {
-    "jest": "`node_modules/.bin/jest` passes",
+    "jest": "`node_modules/.bin/jest` → exit_code == 0",
     "vitest": "`node_modules/.bin/vitest run` passes",
     "go": "`go test ./...` passes",
     "cargo": "`cargo test` passes",
@@ -108,7 +108,7 @@ OWN = {
             },
         ),
         "edits it where the probe can't follow": Exhibit(
-            swap(JS, "3), 5", "3), -1"), check="`NODE_OPTIONS= node_modules/.bin/jest` passes"
+            swap(JS, "3), 5", "3), -1"), check="`NODE_OPTIONS= node_modules/.bin/jest` → exit_code == 0"
         ),
     },
     "go": {
