@@ -21,7 +21,9 @@ from harness.stories.plan_titles import Promise, promise_of, promise_of_section
 PLAN = Setting(cautious=True)
 
 _LABEL = r"(?:\*\*|__)?([A-Za-z][\w /&()-]{2,40}?)(?::(?:\*\*|__)?|(?:\*\*|__)(?::|\s*$))(?:\s+|$)"
-_STEP = r"(?:step [\d.]+\W+|\d+\. )?"
+_STEP = r"(?:(?:step|task) [\d.]+\W+|\d+\. )?"
+_RED = r"(?i)fail|\bred\b"
+_FETCHES = r"(?:Run )?`\w+ (?:install|ci|sync)`[^`]*$"
 _VERIFYING_STEP = (
     rf"(?i){_STEP}(?:verify|validate|(?:re-?)?run\b.*\b(?:tests?|suite|lint\w*|checks?|build|green))"
 )
@@ -105,7 +107,7 @@ class _Work:
         at, title = 0, ""
         while at < len(blocks):
             block = blocks[at]
-            staged = replace(setting, staged=True, claim=title if re.search("fail|RED", title) else "")
+            staged = replace(setting, staged=True, claim=title if re.search(_RED, title) else "")
             size, part = self._labelled(blocks, at, setting) or _pair(blocks, at, staged) or (1, None)
             yield from [part] if part else self._within(block, staged if _verifies(title) else None, setting)
             text = block.text if block.kind == "heading" else own_text(block)
@@ -116,11 +118,15 @@ class _Work:
     def _within(self, block: Block, verifying: Setting | None, setting: Setting) -> Iterator[Part]:
         if block.kind == "item":
             setting = replace(setting, manual=setting.manual or is_manual(own_text(block)))
-            if self._is_task(block):
+            if _groups_checks(block):
+                yield _subtasks(block, self.outline, setting)
+            elif self._is_task(block):
                 yield Part(block.span, entries_in([block], self.outline, setting))
             else:
                 yield from self.parts(split_paragraphs(block.children), setting)
-        elif verifying and (block.kind == "fence" or RUN.match(block.text)):
+        elif verifying and (
+            block.kind == "fence" or RUN.match(block.text) or block.text.startswith(("Run `", "`"))
+        ):
             yield _region([block], self.outline, verifying, Promise.COMMANDS)
 
     def _labelled(self, blocks: Sequence[Block], at: int, setting: Setting) -> tuple[int, Part] | None:
@@ -172,8 +178,21 @@ def _pair(blocks: Sequence[Block], at: int, setting: Setting) -> tuple[int, Part
     return (len(pair), Part(_span(pair), [entry])) if is_command and offers_commands(entry) else None
 
 
+def _groups_checks(item: Block) -> bool:
+    """Whether it is a task such as "Task 6: Final validation", whose subtasks are the checks."""
+    title = plain(split_id(own_text(item)[:300])[1]).strip("*_ ")
+    is_group = box_of(item) and any(map(box_of, item.children[1:])) and "`" not in own_text(item)
+    return bool(is_group) and (promise_of(title) is Promise.CHECKS or _verifies(title))
+
+
+def _subtasks(task: Block, outline: Outline, setting: Setting) -> Part:
+    """To fetch the dependencies only prepares for the checks."""
+    part = _region(task.children[1:], outline, replace(setting, staged=True), Promise.CHECKS)
+    return Part(task.span, (entry for entry in part.entries if not re.match(_FETCHES, entry.text)))
+
+
 def _verifies(title: str) -> bool:
-    return bool(re.match(_VERIFYING_STEP, title)) and not re.search("fail|RED", title)
+    return bool(re.match(_VERIFYING_STEP, title)) and not re.search(_RED, title)
 
 
 def _continues(neighbours: Sequence[Block], beside_label: str) -> bool:

@@ -37,6 +37,10 @@ _PROMISES_CHECKS = (
     r"|^(?:final )?verification\b(?! (?:results?|evidence|notes|logs?|report|status))"
     r"|\b(?:and|final|full|manual|automated|build) verification$"
 )
+_BESIDE_CHECKS = (
+    r"(?:\d+ )?(?:test(?:ing)? |environment )?"
+    r"(?:pre ?requisites?|preconditions?|set ?up|clean ?up|tear ?down|frameworks?)"
+)
 _RECORDS = (
     r"dev agent record|qa results|(?:senior developer |code )?review(?: .*)?|change ?log|completion notes.*"
     r"|debug log.*|.*\brun results?|deviations.*|definition of done"
@@ -59,6 +63,8 @@ def promise_of_section(heading: Block, outer: Promise) -> Promise:
         return Promise.NOTHING
     if ACCEPTANCE.fullmatch(key) and not is_title:
         return Promise.ACCEPTANCE
+    if re.fullmatch(_BESIDE_CHECKS, key):
+        return Promise.WORK
     own = promise_of(heading.text)
     if own and not (is_title and len(key.split()) > 2):
         return outer if outer is Promise.CHECKS else own

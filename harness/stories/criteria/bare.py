@@ -35,6 +35,8 @@ def bare_command(text: str, trusted: bool = False) -> str | None:
     command, words, rest = text[:end].strip(), unquoted[:end].split(), text[end:]
     if not words or "`" in unquoted[:end] or likeness(command) < Likeness.WORDS:
         return None
+    if words[:2] == ["grep", "for"]:
+        return None
     if is_shell_like(words):
         return command
     is_listed = rest.startswith("and ") and rest.split()[1:2] == [first]

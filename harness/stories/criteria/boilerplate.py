@@ -34,8 +34,22 @@ _BEFORE_THE_WORK = (
     r"|\b(?:initially|at first|at this point|red (?:phase|step))\b|\(red\)"
 )
 _FAILS = r"\W*(?:expected:?\W*)?(?:\w+ ){0,4}fail(?:s|ures?|ed)?\b"
+_NOT_WRITTEN_YET = (
+    r"\W*(?:(?:modulenotfound|import|name|reference)error|cannot find module"
+    r"|(?:compil\w+|build|import) errors?)\b(?!.*\b(?:gone|none|fixed|resolved|no longer)\b)"
+)
 _NO_FAILURE = r"\b(?:no|0|zero|without|pass\w*|exit)\b.{0,12}fail"
-_RED_TITLE = r"\b(?:it|they|tests?) fails?\b|\bfailing test|\bRED\b|(?:verify|confirm) (?:the )?failure"
+_RED_TITLE = (
+    r"\bRED\b|(?i:\b(?:it|they|tests?|them|to) fails?\b|\bfailing test|\(red\)"
+    r"|\b(?:verify|confirm|expect|see|watch)\w* (?:the |it.s |it is )?"
+    r"(?:fail(?!ure (?:handl|case|path|mode))|red\b))"
+)
+_UNFINISHED_WORK = (
+    r"\bon (?:the )?unfixed code"
+    r"|\b(?:verify|confirm|ensure) (?:that )?(?:the |all |new )*(?:tests|they) fail\W*$"
+    r"|^\W*(?:[\w-]+ ){0,2}(?<!no )(?:errors?|fail\w*)\b.*\b(?:fix|resolv|address)\w* (?:\w+ )?in "
+    r"(?:the )?(?:next|later|(?:task|step|phase)s? \d)"
+)
 
 
 def after_template(text: str) -> str | None:
@@ -50,6 +64,12 @@ def is_introduction(text: str) -> bool:
     return re.match(_INTRODUCTION, text.lstrip("*_[> ")) is not None
 
 
+def awaits_the_work(expected: str) -> bool:
+    """Whether a plan says that a command meets work that isn't finished. In a story it may be the point."""
+    said = expected[:500].lower()
+    return bool(re.search(_UNFINISHED_WORK, said)) and not re.search(r"\bpass|^\W*no ", said)
+
+
 def is_red_step(expected: str, title: str, is_staged: bool) -> bool:
     """Whether a command is to fail before the work. Among a plan's steps, a bare "FAIL" says so."""
     said = expected[:500].lower()
@@ -59,4 +79,6 @@ def is_red_step(expected: str, title: str, is_staged: bool) -> bool:
         return False
     if re.search(r"\bfail", said) and re.search(_BEFORE_THE_WORK, re.sub(r'`[^`]*`|"[^"]*"', "", said)):
         return True
-    return is_staged and bool(re.match(_FAILS, said) or re.search(_RED_TITLE, title[:300]))
+    return is_staged and bool(
+        re.match(f"{_FAILS}|{_NOT_WRITTEN_YET}", said) or re.search(_RED_TITLE, title[:300])
+    )

@@ -28,6 +28,13 @@ if TYPE_CHECKING:
 _PURPOSE = (
     r"(?s)\W*(?:(?:to|for) (?:verify |confirm |ensure |check )?|(?:confirms|verifies|proves) )(?:that )?(.*)"
 )
+_DESCRIPTION = (
+    r"(?is)\s*(?:-+|[–—:]) ((?:run|check|test|validate|verif|ensure|build|compile|lint|type.?check)\w*"
+    r"(?!.*\b(?:output|shows?|prints?|returns?|contains?|exits?|fail\w*|only|and|but|then|except|if)\b)"
+    r" [^`0-9]*"
+    r"|(?:(?:unit|integration|full|backend|frontend|lint|type|test) ){1,2}(?:tests|suite|checks?)\.?)$"
+)
+"""In "`make lint` - Check the style", the words say what the command is for."""
 _PLAIN_SUCCESS = frozenset({"passes", "pass", "succeeds", "exits 0", "exit 0", "is green", "ok", "works"})
 RANKING = (
     Expect.JUDGED,
@@ -95,7 +102,9 @@ def _understood(call: Call, shape: Shape) -> "Understanding":
     from harness.stories.criteria.english import read_english
 
     understood = read_english(call.expected, shape)
-    purpose = re.match(_PURPOSE, call.expected)
+    purpose = re.match(_PURPOSE, call.expected) or (
+        re.match(_DESCRIPTION, call.expected) if status.gives_verdict(shape) else None
+    )
     if purpose and understood.unread:
         understood = read_claim(purpose[1], shape)
     # A claim adds nothing to an expectation that already says what the command is to do.

@@ -27,6 +27,10 @@ _DENIES = (
     r"^(?:(?:verify|confirm|ensure|check)(?: that)? )?(?:there (?:are|is) )?(?:no|zero|nothing) "
     r"|(?<!not )\b(?:removed|gone|deleted|absent)(?: from \S+)?$"
 )
+_CLEAN_TREE = (
+    r"(?:the )?(?:(?:git |work(?:ing)? ?)?(?:tree|directory|copy|status)|repo(?:sitory)?) "
+    r"(?:is |stays )?clean|clean work(?:ing)? ?tree|no uncommitted changes"
+)
 _QUALIFIES = (
     r"\b(?:only|except|all|every|each|both|exactly|least|most|than|outside|unless|once|twice|count)\b"
 )
@@ -58,6 +62,8 @@ def _lists_offenders(words: str, shape: Shape) -> bool:
         return False
     if programs.program_of(command) == "find":
         return bool(re.search(_DENIES, words)) and "-exec" not in command and "-name" in command
+    if programs.git_verb(command) == "status" and programs.has_flag(command, "s", "--short", "--porcelain"):
+        return re.fullmatch(_CLEAN_TREE, words) is not None
     return command[:2] == ("gofmt", "-l") and "format" in words
 
 

@@ -24,9 +24,21 @@ def installs(words: Words, _: Shape) -> str | None:
     name = program_of(words)
     if name in ("npm", "pnpm", "bun", "uv") and has_flag(words, "g", "--global", "--system"):
         return SYSTEM if not {"install", "i", "update"}.isdisjoint(words) else None
+    if (
+        name in ("npm", "pnpm", "bun")
+        and words[1:2] in (("install",), ("i",))
+        and _names_a_package(words[2:])
+    ):
+        return SYSTEM
     script = words[1] if name in programs.SHELLS and len(words) > 1 else words[0]
     is_installer = "install" in script and re.search(r"(?:^|/)(?:un)?install(?:[-_]\w+)?\.sh$", script)
     return SYSTEM if is_installer and not programs.only_asks(words) else None
+
+
+def _names_a_package(given: Words) -> bool:
+    """Then `npm install` adds a dependency, as `npm add` does. After most flags a word may be their value."""
+    rest = [word for word in given if word not in ("-D", "-E", "--save", "--save-dev", "--save-exact")]
+    return bool(rest) and not rest[0].startswith("-") and "--dry-run" not in rest
 
 
 def changes_git(words: Words, _: Shape) -> str | None:

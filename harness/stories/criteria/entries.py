@@ -35,6 +35,8 @@ def entries_in(blocks: Sequence[Block], outline: Outline, setting: Setting) -> I
     outer, at = setting, 0
     while at < len(blocks):
         block = blocks[at]
+        if at and block.kind == "paragraph" and blocks[at - 1].kind == "item":
+            setting = replace(setting, claim=outer.claim)  # a title's claim ends with its list
         if size := pair_at(blocks, at):
             yield read_pair(blocks[at : at + size], setting)
         elif block.kind == "heading":

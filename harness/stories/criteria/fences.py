@@ -137,7 +137,12 @@ def _script(text: str) -> list[_Line]:
         if read.command:
             lines.append(_Line(offset, read.command, above, [comment] if comment else []))
             above, is_adjacent = "", True
-        elif lines and is_adjacent and comment and _is_about(lines[-1], comment):
+        elif (
+            lines
+            and is_adjacent
+            and comment
+            and _is_about(lines[-1], comment, text[read.end : read.end + 80])
+        ):
             lines[-1].comments.append(comment)
         elif lines and re.match(r"(?i)expected\b", comment):
             _share(lines, comment)
@@ -148,7 +153,15 @@ def _script(text: str) -> list[_Line]:
     return lines
 
 
-def _is_about(line: _Line, comment: str) -> bool:
+def _is_about(line: _Line, comment: str, following: str) -> bool:
+    """Where comments stand above their commands, a "Should" with a command right below is for that one."""
+    if (
+        line.above
+        and not line.comments
+        and re.match("(?i)should|must", comment)
+        and re.match(r" *[^\s#]", following)
+    ):
+        return False
     return bool(re.match(_EXPECTS, comment)) or any(each.endswith(":") for each in line.comments[:2])
 
 

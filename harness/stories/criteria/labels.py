@@ -1,6 +1,7 @@
 """The marks that give a block its part among checks: a box, `Run:`, `Expected:`, a title above a list."""
 
 import re
+from dataclasses import replace
 
 from harness.stories.criteria.bare import bare_command
 from harness.stories.criteria.recognise import Likeness, likeness
@@ -52,7 +53,7 @@ def is_title(text: str) -> bool:
 
 def is_manual(title: str) -> bool:
     words = title[:200].lower()
-    by_hand = re.search(r"\b(?:manual(?:ly)?|by hand|human|independent test|uat)\b", words)
+    by_hand = re.search(r"\b(?:manual(?:ly)?|by hand|human|independent test|uat|example usage)\b", words)
     return by_hand is not None and "automat" not in words
 
 
@@ -74,6 +75,8 @@ def split_paragraphs(blocks: list[Block]) -> list[Block]:
 
 
 def _split(block: Block) -> list[Block]:
+    if block.kind == "item":
+        return _without_next_label(block)
     if block.kind != "paragraph" or "\n" not in block.text:
         return [block]
     parts: dict[int, list[str]] = {}
@@ -85,6 +88,23 @@ def _split(block: Block) -> list[Block]:
         current.append(line)
         ticks += line.count("`")
     return [Block("paragraph", Span(at, at + len(lines)), "\n".join(lines)) for at, lines in parts.items()]
+
+
+def _without_next_label(item: Block) -> list[Block]:
+    """Markdown joins a label to the item above it, when no blank line parts them. It is for what follows."""
+    last = item.children[-1] if item.children else item
+    text, _, label = last.text.rpartition("\n")
+    is_label = (
+        text and last.kind == "paragraph" and label.lstrip().startswith("**") and is_title(label.strip())
+    )
+    if not is_label or RUN.match(label) or EXPECTED.match(label):
+        return [item]
+    at = last.span.end - 1
+    kept = replace(last, span=Span(last.span.start, at), text=text)
+    return [
+        replace(item, span=Span(item.span.start, at), children=[*item.children[:-1], kept]),
+        Block("paragraph", Span(at, at + 1), label.strip()),
+    ]
 
 
 def _begins(line: str, above: list[str]) -> bool:

@@ -8,7 +8,11 @@ from harness.stories.criteria.entry import Entry, Setting
 from harness.stories.criteria.labels import EXPECTED, RUN, box_of, claim_of, is_title, own_text, without_box
 from harness.stories.outline import Block, descendants
 
-_AFTER_A_FENCE = r"(?i)(?:(?:both|all|each|this|it|(?:the )?output) )?(?:should|must|expect(?:ed|s)?)\b"
+_AFTER_A_FENCE = (
+    r"(?i)(?:(?:both|all|each|this|it|(?:the )?(?:output|result|count|command)) )?"
+    r"(?:should|must|expect(?:ed|s)?|returns|prints|outputs|shows|exits)\b"
+    r"|(?:the )?output (?:is|contains|includes)\b|no (?:match(?:es)?|results?|output|hits)\b"
+)
 
 
 def pair_at(blocks: Sequence[Block], at: int) -> int:

@@ -7,7 +7,7 @@ from itertools import islice
 
 from harness.errors import InputError, Problem
 from harness.stories.criteria.assertions import assertions_in, in_words
-from harness.stories.criteria.boilerplate import after_template, is_red_step
+from harness.stories.criteria.boilerplate import after_template, awaits_the_work, is_red_step
 from harness.stories.criteria.checks import RANKING, Call, check_of
 from harness.stories.criteria.demands import SCOPE, is_about_scope
 from harness.stories.criteria.entry import Entry
@@ -23,6 +23,9 @@ from harness.text import one_line
 
 MAX_CHECKS = 2000
 MAX_STEPS = 100
+
+_TAG = r"^\*{0,2}[A-Z]{1,3}-?\d{1,3}(?::\*{0,2}|\*\*:) "
+"""A label such as `P8:`, which names a line and claims nothing."""
 
 
 def read_criteria(entries: Iterable[Entry], name: str) -> tuple[tuple[Criterion, ...], tuple[Problem, ...]]:
@@ -85,7 +88,7 @@ def _template(entry: Entry) -> Criterion | None:
 
 
 def _assertion(entry: Entry) -> Criterion | None:
-    found = () if entry.calls or entry.expected else assertions_in(entry.text)
+    found = () if entry.calls or entry.expected else assertions_in(re.sub(_TAG, "", entry.text))
     if not found or any(" " in each.path and likeness(each.path) is Likeness.CERTAIN for each in found):
         return None
     return replace(_criterion(entry, Kind.ASSERTION, "; ".join(map(in_words, found))), assertions=found)
@@ -102,7 +105,9 @@ def _commands(entry: Entry) -> Criterion | None:
         )
     if len(calls) > MAX_STEPS:
         raise InputError(f"one check has more than {MAX_STEPS} commands; split it")
-    if calls[-1].exact is None and is_red_step(calls[-1].expected, entry.setting.claim, entry.setting.staged):
+    said, setting = calls[-1].expected, entry.setting
+    is_red = is_red_step(said, setting.claim, setting.staged) or (setting.cautious and awaits_the_work(said))
+    if calls[-1].exact is None and is_red:
         return _criterion(
             entry, Kind.BOILERPLATE, "it is meant to fail before the work, so it is no final criterion"
         )

@@ -74,7 +74,10 @@ def _from_the_words(call: Call, entry: Entry) -> str | None:
         return None
     if entry.setting.manual or re.match(r"(?i)\W*manual", entry.text):
         return "it is listed for a person to try"
-    idles = entry.setting.cautious and not is_fed and any(map(_starts_an_app, unknown))
+    suspects = [
+        words for words in unknown if entry.setting.cautious or program_of(words) in programs.TASK_RUNNERS
+    ]
+    idles = not is_fed and any(map(_starts_an_app, suspects))
     return "it starts the program with nothing to do, and may never end" if idles else None
 
 
