@@ -1,6 +1,7 @@
 """Fixtures for every test: an environment like a user's, and a real git project in it."""
 
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -9,6 +10,13 @@ import pytest
 from tests.support import Project
 
 _OURS = ("ENSO_", "GIT_", "GITHUB_", "PYTEST_", "PYTHON", "NO_COLOR", "FORCE_COLOR", "VIRTUAL_ENV", "CONDA_")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def usual_signals():
+    """Under nohup, or in a background job, children would inherit signals that are ignored."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True)

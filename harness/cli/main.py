@@ -52,9 +52,10 @@ def enso() -> None:
 
 
 def main() -> NoReturn:
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
-            signal.signal(number, signal.default_int_handler)
+    # A script's background job starts with SIGINT ignored, and must still be stoppable. nohup is respected.
+    under_nohup = signal.getsignal(signal.SIGHUP) is signal.SIG_IGN
+    for number in (signal.SIGINT, signal.SIGTERM, *(() if under_nohup else (signal.SIGHUP,))):
+        signal.signal(number, signal.default_int_handler)
     sys.exit(_exit_code())
 
 
