@@ -116,3 +116,13 @@ def test_errors_that_are_to_be_gone_are_no_red_step():
 
 def test_a_story_that_asks_for_failing_tests_keeps_that_criterion():
     assert read_line("Run `pytest mutants` and verify tests fail").kind is Kind.COMMAND
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["make migrate", "npm run db:seed", "npm test -- -u", "cd /Users/a/app && npm test", "~/bin/x.sh"],
+)
+def test_a_plan_does_not_run_what_changes_data_or_belongs_to_another_machine(command: str):
+    assert runs(f"## Verification\n\n- `{command}` passes\n- `node_modules/.bin/jest` passes") == [
+        ("node_modules/.bin/jest", "exit0")
+    ]

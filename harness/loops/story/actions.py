@@ -57,7 +57,7 @@ def _baseline(run: Run, state: LoopState) -> Acted:
     baseline = evaluation.checking.as_baseline()
     outcomes = [baseline[fingerprint(each)].outcome for each in checks if not each.needs_judging]
     if outcomes and all(each is Outcome.PASS for each in outcomes):
-        weak = "every check that the tool decides passed before any work, so none of them proves the work"
+        weak = "no check was red before any work, so the checks would pass without the work"
         progress(Notice(f"{weak.capitalize()}."))
         state = replace(state, notes=(*state.notes, weak))
     after = evaluation.scoping.after or state.seen

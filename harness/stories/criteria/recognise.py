@@ -76,7 +76,7 @@ def _of_one_word(word: str) -> Likeness:
     ):
         return Likeness.CERTAIN if "/" in word else Likeness.NAME
     if "/" in word:
-        is_program = re.search(r"(?:^|/)(?:bin|scripts?)/[\w-]+$", word)
+        is_program = re.search(r"(?:^|/)(?:\.?bin|scripts?)/[\w-]+$", word)
         return Likeness.WORDS if is_program else Likeness.NONE
     is_name = word[0].islower() and not has_extension(word) and not word.startswith("test_")
     return Likeness.NAME if is_name else Likeness.NONE

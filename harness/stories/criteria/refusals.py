@@ -27,6 +27,8 @@ _INSTRUCTS = (
     r"(?i)(?:manual(?:ly)?|review|inspect(?:ion)?|visual(?:ly)?|see|verify|confirm|ensure|tbd|na)(?: |$)"
 )
 _ODD_SHELL = r"\w+=|\w+ ?\(\) ?\{|[({\"/#]|(?:source|exit|\.) "
+_DATA_TASKS = programs.names("migrate seed")
+_UPDATES = programs.names("-u --updateSnapshot --update-snapshots")
 _APPS = programs.names("main app cli index run bot __main__ start")
 
 
@@ -38,6 +40,30 @@ def refusal(calls: Sequence[Call], entry: Entry) -> str | None:
             return "it isn't a shell command"
         if reason := hazard_in(call.command, entry.setting.cautious) or _from_the_words(call, entry):
             return reason
+        if entry.setting.cautious and (reason := _in_a_plan(call.command)):
+            return reason
+    return None
+
+
+def _in_a_plan(command: str) -> str | None:
+    """A story's author may mean these to run. A plan's expected a person to be watching."""
+    if re.search(r"(?:^|[;&|]\s*)(?:cd +[\"']?(?:~|/(?:Users|home)/)|~/|/(?:Users|home)/)", command):
+        return "it names a place on its author's own machine"
+    shape = shape_of(command)
+    for words in programs.started_by(shape) if shape else ():
+        said = set(programs.task_words(words))
+        if (
+            program_of(words) in programs.TASK_RUNNERS
+            and said & _DATA_TASKS
+            and not programs.is_checker(words)
+        ):
+            return "it changes a database"
+        if (
+            said & {"test", "jest", "vitest"}
+            and program_of(words) not in programs.INTERPRETERS
+            and _UPDATES & set(words)
+        ):
+            return "it rewrites what the tests expect"
     return None
 
 
