@@ -84,6 +84,7 @@ def test_the_outputs_about_a_story_conform(project):
     assert len(conforming("explain", project.enso("explain", STORY, "--json").json)["checks"]) == 4
     linted, missing = conforming("lint", project.enso("lint", STORY, "no.md", "--json").json)["stories"]
     assert linted["weaknesses"] and missing["errors"]
+    assert conforming("prove", project.enso("prove", STORY, "--json").json)["checks"]
     commands = {"V3": "grep -q well src/a", "V4": "sudo true"}
     agent = project.replying(
         [{"id": k, "command": v, "pass_when": "exit_code == 0"} for k, v in commands.items()]
