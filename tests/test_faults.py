@@ -45,20 +45,24 @@ def record(project):
     )
 
 
-@pytest.mark.parametrize("dialect", ["classic", "v1"])
-def test_a_kill_after_any_step_changes_nothing_in_the_end(project, tmp_path, dialect):
+@pytest.mark.parametrize(
+    ("dialect", "writes", "steps"),
+    [("classic", r"/state\.json|/STORY-001\.md", 12), ("v1", r"/STORY-001\.md", 4)],
+)
+def test_a_kill_after_any_step_changes_nothing_in_the_end(project, tmp_path, dialect, writes, steps):
+    """The dialects share the journal, and differ only in what is written into the story."""
     project.story(HOLDS, files=FILES) if dialect == "classic" else project.commit({STORY: v1_text(), **FILES})
     run = ("run", STORY, "--generator", TWO_TURNS, "--auto-revise")
     calm = Project(shutil.copytree(project.root, tmp_path / "calm"))
     assert calm.enso(*run).code == 0
     for step in range(1, 100):
         copy = Project(shutil.copytree(project.root, tmp_path / f"killed-{step}"))
-        if enso_killed(copy.root, r"/state\.json|/STORY-001\.md", step, *run) == 0:
+        if enso_killed(copy.root, writes, step, *run) == 0:
             break
         assert copy.enso(*run).code == 0, step
         assert record(copy) == record(calm), step
         assert copy.git("status", "--porcelain") == calm.git("status", "--porcelain"), step
-    assert step > 12
+    assert step > steps
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])

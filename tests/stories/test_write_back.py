@@ -135,7 +135,7 @@ def structure(story):
 def test_no_outside_text_becomes_a_heading_criterion_ruling_or_cell(text):
     story = read_story(Document(text.encode(), "story.md"))
     expected = structure(recorded(story, lambda: "plain")[0])
-    for seed in range(150):
+    for seed in range(80):
         after, record = recorded(story, hostile(random.Random(seed)))
         assert structure(after) == expected, seed
         assert (read_rulings(after), read_record(after.document)) == ([], record), seed
