@@ -43,12 +43,9 @@ class Job:
 
 def evaluate(assignment: Assignment) -> Evaluation:
     """One story, raising whatever stops it."""
-    return evaluated(Evaluation(assignment))
-
-
-def evaluated(evaluation: Evaluation) -> Evaluation:
+    evaluation = Evaluation(assignment)
     ends: list[Evaluation | Exception] = []
-    run_sealed([Job(evaluation.given.site, lambda: evaluation, ends.append)])
+    run_sealed([Job(assignment.site, lambda: evaluation, ends.append)])
     if isinstance(ends[0], Exception):
         raise ends[0]
     return ends[0]
