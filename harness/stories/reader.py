@@ -5,10 +5,13 @@ import re
 from harness.errors import InputError, Problem
 from harness.stories.classic import is_classic, read_classic
 from harness.stories.criteria.reading import MAX_CHECKS, too_many_checks
-from harness.stories.document import Document
+from harness.stories.document import Document, Span, Splice
 from harness.stories.header import frontmatter
 from harness.stories.model import Dialect, Story
 from harness.stories.outline import Outline
+
+_OPENING = 5 * MAX_CHECKS
+"""Lines enough for too many checks, in any of the usual shapes."""
 
 
 def read_story(document: Document) -> Story:
@@ -26,6 +29,10 @@ def read_story(document: Document) -> Story:
         message = f"the schema {schema.text!r} is not known; use {Dialect.V1}, or upgrade enso-harness"
         raise InputError(Problem(message, document.name, schema.span.start + 1))
     _refuse_a_flood(document)
+    return _read_markdown(document)
+
+
+def _read_markdown(document: Document) -> Story:
     outline = Outline(document)
     if is_classic(outline):
         return read_classic(outline)
@@ -35,9 +42,15 @@ def read_story(document: Document) -> Story:
 
 
 def _refuse_a_flood(document: Document) -> None:
-    """To parse tens of thousands of list items takes seconds, and a glance shows that they are too many."""
+    """To parse a hundred thousand lines takes seconds, and less shows that they hold too many checks."""
     if len(document.lines) <= MAX_CHECKS:
         return
+    _count_list_items(document)
+    if len(document.lines) > 2 * _OPENING:
+        _read_markdown(document.edited([Splice(Span(_OPENING, len(document.lines)), "")]))
+
+
+def _count_list_items(document: Document) -> None:
     items = None
     for number, line in enumerate(document.lines, 1):
         if line.startswith(("#", "```", "~~~", "<")):

@@ -130,6 +130,17 @@ def test_too_many_checks_are_refused(form):
         under_verification(form * 2001)
 
 
+def test_a_flood_is_refused_before_the_end_of_the_file_is_parsed():
+    too_deep = "".join(f"{'  ' * level}- a\n" for level in range(60))
+    with pytest.raises(InputError, match="more than 2,000 checks"):
+        under_verification("`true` passes\n\n" * 15_000 + too_deep)
+
+
+def test_a_very_long_story_is_read_to_its_end():
+    story = under_verification("- `true`\n\n## Notes\n" + "\n" * 25_000 + "## Verification\n- `false`\n")
+    assert [check.steps[0].command for check in story.checks.values()] == ["true", "false"]
+
+
 @pytest.mark.parametrize(
     ("name", "text", "id"),
     [

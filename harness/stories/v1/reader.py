@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from harness.errors import InputError, Problem
-from harness.stories.criteria.reading import MAX_CHECKS, read_entry
+from harness.stories.criteria.reading import MAX_CHECKS, read_entry, too_many_checks
 from harness.stories.document import Document
 from harness.stories.model import Criterion, Dialect, Scope, Story
 from harness.stories.outline import Outline, merged
@@ -60,8 +60,7 @@ def paths_in(item: Node) -> tuple[str, ...]:
 
 def _criteria(verification: Node, outline: Outline) -> tuple[tuple[Criterion, ...], list[Problem]]:
     if beyond := verification.items[MAX_CHECKS:]:
-        message = f"there are more than {MAX_CHECKS:,} checks; split the story"
-        raise InputError(Problem(message, outline.document.name, beyond[0].line))
+        raise too_many_checks(outline.document.name, beyond[0].line)
     boxes = {each.id: each.line for each in mirrored(outline, "Verification Contract") if each.has_box}
     criteria, problems = [], []
     for number, entry in enumerate(verification.items, 1):
