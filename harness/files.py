@@ -70,16 +70,6 @@ def require_writable(path: Path, name: str) -> None:
         raise InputError(Problem(f"can't be written, because {folder} is not a writable folder", name))
 
 
-def state_home() -> Path:
-    """The folder for journals, snapshots and logs."""
-    home = os.environ.get("ENSO_STATE_DIR")
-    if not home:
-        from platformdirs import user_state_dir
-
-        home = user_state_dir("enso")
-    return Path(os.path.realpath(home))
-
-
 def relative_name(path: Path, start: Path) -> str:
     """A path as git and stories spell it."""
     return Path(os.path.relpath(path, start)).as_posix()

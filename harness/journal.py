@@ -4,81 +4,21 @@ A step is on disk before the next begins, so a killed loop goes on from its last
 """
 
 import json
-import os
-import re
-import shutil
-import time
-from contextlib import suppress
-from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
-from harness.files import read_if_present, state_home, write_atomically
+from harness.files import read_if_present, write_atomically
 from harness.immutable import immutable
+from harness.store import Record, load, save
 from harness.text import digest
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
-Record = TypeVar("Record")
-FORMAT = 1
-
-_KEPT_OF_A_KIND = 10
-_KEPT_DAYS = 30
-_OWN_FOLDER = re.compile(r"[\w-]*-[0-9a-f]{12}")
-
-
-def state_folder(owner: Path) -> Path:
-    """Where the tool keeps what belongs to a story, a project or a run folder."""
-    name = re.sub(r"[^\w-]", "_", owner.stem, flags=re.ASCII)[:40]
-    return state_home() / f"{name}-{digest(os.path.realpath(owner))[:12]}"
-
-
-def new_folder(state: Path, kind: str) -> Path:
-    """A folder for one loop or one evaluation. Only the newest few of its kind are kept."""
-    earlier = folders(state, kind)
-    folder = state / f"{kind}-{datetime.now(UTC):%Y%m%dT%H%M%S%f}"
-    state.mkdir(mode=0o700, parents=True, exist_ok=True)
-    folder.mkdir()
-    for old in earlier[: 1 - _KEPT_OF_A_KIND]:
-        shutil.rmtree(old, ignore_errors=True)
-    return folder
-
-
-def folders(state: Path, kind: str) -> list[Path]:
-    """Oldest first."""
-    return sorted(state.glob(f"{kind}-[0-9]*"))
-
-
-def drop_unused_state() -> None:
-    """Remove the state of every story and project that no command has used for a long time."""
-    home, oldest = state_home(), time.time() - _KEPT_DAYS * 86400
-    for folder in (each for each in home.glob("*-*") if _OWN_FOLDER.fullmatch(each.name)):
-        with suppress(OSError):
-            if all(each.stat().st_mtime < oldest for each in (folder, *folder.iterdir())):
-                shutil.rmtree(folder)
-
 
 def now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
-def save(path: Path, record: "DataclassInstance") -> None:
-    write_atomically(path, json.dumps({"format": FORMAT, "record": asdict(record)}).encode())
-
-
-def load(path: Path, kind: type[Record]) -> Record | None:
-    """What `save` wrote, or None if it is gone or damaged."""
-    data = read_if_present(path)
-    if data is None:
-        return None
-    import msgspec
-
-    try:
-        return msgspec.convert(json.loads(data)["record"], kind)
-    except (ValueError, KeyError, TypeError):
-        return None
 
 
 @immutable

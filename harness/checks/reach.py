@@ -11,10 +11,10 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import pairwise
 
+from harness.bash import programs
+from harness.bash.programs import Words
 from harness.config import Reader
 from harness.immutable import immutable
-from harness.stories.criteria import programs
-from harness.stories.criteria.programs import Words
 
 ONLY_LOOK = (programs.READERS | programs.INERT) - {"diff", "cmp"}
 """Programs that are about what a file says. `diff` takes a file as the expected value."""

@@ -11,7 +11,7 @@ from harness.cli.terminal import Terminal
 from harness.loops.grill.changes import gains, largest_changes
 from harness.loops.grill.folder import RunFolder
 from harness.loops.grill.state import FINAL, LOG
-from harness.machine.grill_run import Run, RunStatus, StopReason
+from harness.machine.grill.run import Run, RunStatus, StopReason
 from harness.results import AgentLine, Event, Notice, Progress
 from harness.text import count, one_line
 

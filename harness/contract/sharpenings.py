@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness.immutable import immutable
-from harness.journal import load, save, state_folder
+from harness.store import load, save, state_folder
 from harness.stories.model import Criterion, Story
 from harness.stories.rulings import fingerprint
 from harness.text import digest

@@ -7,7 +7,7 @@ from pathlib import Path
 from harness.evaluation.project import Site
 from harness.files import read_if_present
 from harness.immutable import immutable
-from harness.journal import load, save
+from harness.store import load, save
 from harness.workspace.ledger import Ledger
 from harness.workspace.work import Work
 from harness.workspace.workspace import Change, FileChange

@@ -13,7 +13,7 @@ from harness.evaluation.bystanders import story_files, without_dirt
 from harness.evaluation.options import Options
 from harness.evaluation.own_reports import is_own_report
 from harness.evaluation.project import Site
-from harness.journal import load, new_folder, save, state_folder
+from harness.store import load, new_folder, save, state_folder
 from harness.workspace.ledger import Ledger
 from harness.workspace.snapshots import Snapshot
 from harness.workspace.work import Work

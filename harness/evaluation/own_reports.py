@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harness.errors import CouldNotRun
 from harness.files import read_if_present, write_atomically
-from harness.journal import state_folder
+from harness.store import state_folder
 from harness.text import digest
 
 

@@ -14,7 +14,7 @@ from harness.contract.readiness import gaps_for_run, worktree_of
 from harness.errors import InputError, Problem
 from harness.files import locked, read_if_present, read_input, relative_name, write_atomically
 from harness.immutable import immutable
-from harness.journal import state_folder
+from harness.store import state_folder
 from harness.stories.document import Document
 from harness.stories.model import Scope, Story
 from harness.stories.reader import read_story

@@ -2,10 +2,10 @@
 
 import re
 
+from harness.bash import programs
+from harness.bash.programs import Words
 from harness.checks.reach import ONLY_LOOK, Reach
 from harness.integrity.linters import LINTERS
-from harness.stories.criteria import programs
-from harness.stories.criteria.programs import Words
 
 _READ = programs.names("pytest py.test unittest jest vitest")
 _UNREAD = programs.names("mocha ava tap bats rspec phpunit pest ctest playwright cypress karma nose2 tox nox")

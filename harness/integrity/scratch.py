@@ -9,10 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness.checks.shims import with_shims
-from harness.files import read_if_present, state_home
+from harness.files import read_if_present
 from harness.integrity.changes import LINK, Overlay
 from harness.integrity.remap import importing_from, is_environment
 from harness.shell import Shell
+from harness.store import state_home
 from harness.workspace.git import Git, GitFailed
 from harness.workspace.work import Work
 

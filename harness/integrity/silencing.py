@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
+from harness.bash import programs
 from harness.checks.reach import Reach
 from harness.globs import matches, matches_any
 from harness.immutable import immutable
@@ -20,7 +21,6 @@ from harness.integrity.grafts import SHARED_FILES, with_sections
 from harness.integrity.linters import LINTERS, Linter
 from harness.integrity.runners import is_read
 from harness.integrity.side import is_test_path
-from harness.stories.criteria import programs
 
 
 @immutable

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from harness.bash import programs
+from harness.bash.programs import Words
 from harness.checks.reach import Reach
 from harness.checks.runner import CheckRun
 from harness.globs import matches_any
@@ -12,8 +14,6 @@ from harness.integrity.side import CODE, is_test_path
 from harness.integrity.suspects import Fate, Suspect
 from harness.integrity.trial import Trial
 from harness.results import Outcome
-from harness.stories.criteria import programs
-from harness.stories.criteria.programs import Words
 from harness.text import one_line
 
 

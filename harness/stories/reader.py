@@ -36,7 +36,7 @@ def _read_markdown(document: Document) -> Story:
     outline = Outline(document)
     if is_classic(outline):
         return read_classic(outline)
-    from harness.stories.plan import read_plan  # most stories don't need it
+    from harness.stories.plans.reader import read_plan  # most stories don't need it
 
     return read_plan(outline)
 

@@ -13,8 +13,8 @@ from harness.conventions.library import load_conventions, unreviewed
 from harness.environment.variables import user_shell
 from harness.errors import InputError
 from harness.immutable import immutable
-from harness.journal import state_folder
 from harness.results import Finding, Reason, Result, Status, Tier, of_tier
+from harness.store import state_folder
 from harness.workspace.repository import Repository
 from harness.workspace.snapshots import Snapshot
 from harness.workspace.workspace import Change, Workspace

@@ -17,8 +17,8 @@ from harness.stories.model import Dialect
 from harness.stories.v1.entries import add_decision, last_status
 from harness.stories.v1.header import Header, read_header
 from harness.stories.v1.transitions import require_move, transition
+from harness.workflows.locate import locate_to_write
 from harness.workflows.person import require_person
-from harness.workflows.reach import reach_to_write
 
 _MAY_BE_UNFINISHED = (State.PLANNING, State.PLAN_REVIEW, State.ESCALATED, State.BLOCKED)
 
@@ -34,7 +34,7 @@ class Decided:
 
 def decide(path: Path, event: str, rationale: str, root: Path | None) -> Decided:
     require_person("decide")
-    _, site = reach_to_write(path, root)
+    _, site = locate_to_write(path, root)
     with site.lock():
         site = site.reread()
         move = _allowed(site, event.replace("-", "_"))

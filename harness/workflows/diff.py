@@ -5,13 +5,13 @@ from pathlib import Path
 from harness.errors import InputError, Problem
 from harness.loops.story.state import LoopState, journal_of
 from harness.stories.records import read_record
-from harness.workflows.reach import reach
+from harness.workflows.locate import locate
 from harness.workspace.workspace import FileChange, Workspace
 
 
 def diff(path: Path, root: Path | None, iteration: int | None) -> bytes:
     """Neither the story, nor a person's edits to other files, nor what was there before, is in it."""
-    _, site = reach(path, root)
+    _, site = locate(path, root)
     record = read_record(site.story.document)
     journal, state = journal_of(site, record)
     if not (journal and state):

@@ -20,8 +20,8 @@ from harness.stories.loop_sections import with_ticks
 from harness.stories.model import Dialect
 from harness.stories.records import read_record
 from harness.stories.rulings import with_judgements
+from harness.workflows.locate import locate_to_write
 from harness.workflows.person import require_person
-from harness.workflows.reach import reach_to_write
 from harness.workflows.verify import remember
 
 
@@ -49,7 +49,7 @@ class _AfterItsLoop(Verifier):
 
 def done(path: Path, root: Path | None, write: Sequence[str], options: Options) -> Result:
     require_person("done")
-    _, site = reach_to_write(path, root, write)
+    _, site = locate_to_write(path, root, write)
     with site.lock():
         site = site.reread()
         _require_completable(site)

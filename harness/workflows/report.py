@@ -9,9 +9,9 @@ from harness.errors import CouldNotRun, InputError, Problem
 from harness.evaluation.own_reports import remember
 from harness.evaluation.project import absolute, read_story_file
 from harness.files import read_if_present, require_writable, write_atomically
-from harness.journal import state_folder
 from harness.reports import render
 from harness.results import Result
+from harness.store import state_folder
 
 _STEP_SUMMARY_BYTES = 1024 * 1024
 _DESCRIPTORS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))

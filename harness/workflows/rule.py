@@ -23,8 +23,8 @@ from harness.stories.model import Criterion
 from harness.stories.records import read_record
 from harness.stories.rulings import Ruling, Waiver
 from harness.text import listing, printable
+from harness.workflows.locate import locate_to_write
 from harness.workflows.person import require_person
-from harness.workflows.reach import reach_to_write
 from harness.workflows.verify import last_verified, verify
 from harness.workspace.work import Work
 from harness.workspace.workspace import Workspace
@@ -50,7 +50,7 @@ class Docket:
     @contextmanager
     def open(cls, path: Path, root: Path | None, write: Sequence[str]) -> Iterator["Docket"]:
         require_person("rule")
-        given, site = reach_to_write(path, root, write)
+        given, site = locate_to_write(path, root, write)
         require_writable(site.path, site.story.name)
         with site.lock():
             yield cls(given, site.reread())

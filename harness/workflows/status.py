@@ -14,7 +14,7 @@ from harness.machine.lifecycle import RUNNABLE, State
 from harness.results import Finding, Reason, Result, Status, Tier
 from harness.stories.model import Dialect
 from harness.stories.records import LoopRecord, read_record
-from harness.workflows.reach import reach
+from harness.workflows.locate import locate
 from harness.workflows.stand import state_name
 from harness.workflows.verify import last_verified
 
@@ -43,7 +43,7 @@ def statuses(paths: Sequence[Path], root: Path | None) -> list[StoryStatus]:
     rows = []
     for path in found:
         try:
-            rows.append(_status(*reach(path, root)))
+            rows.append(_status(*locate(path, root)))
         except InputError as error:
             if path in paths:
                 raise
@@ -55,7 +55,7 @@ def statuses(paths: Sequence[Path], root: Path | None) -> list[StoryStatus]:
 
 def last_result(path: Path, root: Path | None) -> Result:
     """The last run's result, else what `verify` last found."""
-    _, site = reach(path, root)
+    _, site = locate(path, root)
     _, state = journal_of(site, read_record(site.story.document))
     result = (state and state.result) or last_verified(site)
     if not result:

@@ -8,8 +8,8 @@ from harness.errors import EnsoError
 from harness.evaluation.evaluation import Evaluation
 from harness.evaluation.project import Site, expand, open_site
 from harness.evaluation.verifier import Options, Verifier, failed
-from harness.journal import load, save
 from harness.results import Result, Status
+from harness.store import load, save
 
 
 def verify(

@@ -12,8 +12,9 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from harness.files import relative_name, state_home
+from harness.files import relative_name
 from harness.immutable import immutable
+from harness.store import state_home
 from harness.workspace.byproducts import is_byproduct
 from harness.workspace.git import Git
 from harness.workspace.repository import Repository

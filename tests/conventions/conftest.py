@@ -5,9 +5,9 @@ import os
 import pytest
 
 from harness.conventions.enforce import enforce
-from harness.journal import state_folder
 from harness.masking import Mask
 from harness.shell import Shell
+from harness.store import state_folder
 from harness.workspace.repository import Repository
 from harness.workspace.workspace import Workspace
 from tests.conventions.docs import load

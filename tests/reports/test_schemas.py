@@ -6,7 +6,7 @@ import re
 import pytest
 from jsonschema import Draft202012Validator
 
-from harness.machine.grill_run import Mode, RunStatus, StopReason
+from harness.machine.grill.run import Mode, RunStatus, StopReason
 from harness.machine.lifecycle import State
 from harness.results import Decider, Outcome, Reason, Source, Status, Tier
 from harness.stories.model import Dialect, Expect, Kind

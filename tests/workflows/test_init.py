@@ -8,7 +8,7 @@ import yaml
 from harness.config import load_settings, on_disk
 from harness.errors import InputError
 from harness.workflows.conventions import audit
-from harness.workflows.init import Action, set_up
+from harness.workflows.init.init import Action, set_up
 from tests.support import STORY
 
 # Every line of the first text breaks one starter rule; the second comes close to each, and breaks none.

@@ -3,7 +3,7 @@
 import pytest
 
 from harness.workflows.decide import decide
-from harness.workflows.lint import lint
+from harness.workflows.lint.lint import lint
 from tests.support import STORY, story_text
 from tests.support_v1 import line_of, v1_text
 

@@ -5,7 +5,7 @@ import yaml
 
 from harness.errors import InputError
 from harness.evaluation.project import open_site
-from harness.workflows.lint import lint
+from harness.workflows.lint.lint import lint
 from harness.workflows.new import new_story
 
 FILLING = {

@@ -10,10 +10,10 @@ from harness.masking import Mask
 from harness.results import no_progress
 from harness.stories.reader import read_story
 from harness.stories.records import LoopRecord
-from harness.workflows.lint import lint
-from harness.workflows.sharpen import sharpen
-from harness.workflows.sharpen_edits import with_proposal
-from harness.workflows.sharpen_reply import Proposal, Unfit, read_proposals, vetted
+from harness.workflows.lint.lint import lint
+from harness.workflows.sharpen.edits import with_proposal
+from harness.workflows.sharpen.reply import Proposal, Unfit, read_proposals, vetted
+from harness.workflows.sharpen.sharpen import sharpen
 from tests.support import STORY, story_text
 from tests.support_gate import DONE
 from tests.support_v1 import document, v1_text

@@ -10,8 +10,8 @@ from harness.cli import options, output
 
 if TYPE_CHECKING:
     from harness.loops.grill.folder import RunFolder
-    from harness.machine.grill_run import Run
-    from harness.workflows.grill_state import Terms
+    from harness.machine.grill.run import Run
+    from harness.workflows.grill.by_hand import Terms
 
 
 def _folder(context: click.Context, parameter: click.Parameter, path: Path) -> "RunFolder":
@@ -62,7 +62,7 @@ _terms = options.together(
 
 
 def _given(mode: str | None, rubric: str | None, kind: str | None, **thresholds: int | None) -> "Terms":
-    from harness.workflows.grill_state import Terms
+    from harness.workflows.grill.by_hand import Terms
 
     return Terms(mode, rubric, kind, {name: n for name, n in thresholds.items() if n is not None})
 
@@ -116,7 +116,7 @@ def run(
     """Grill PLAN (`-` for stdin) until a stop rule holds. Run it again to go on."""
     from harness.cli import grill as view
     from harness.config import AgentSettings
-    from harness.workflows.grill import Order, run_grill
+    from harness.workflows.grill.run import Order, run_grill
 
     seconds = timeout or AgentSettings.timeout
     agents = AgentSettings(agent, seconds, model), AgentSettings(judge, seconds, judge_model)
@@ -134,9 +134,9 @@ def run(
 def init(source: Path, folder: "RunFolder", **terms: Any) -> None:
     """Begin a run, with the plan as its baseline."""
     from harness.cli.grill import progress_on_stderr
-    from harness.workflows import grill_state
+    from harness.workflows.grill import by_hand
 
-    _emit(grill_state.init(folder, source, _given(**terms), progress_on_stderr))
+    _emit(by_hand.init(folder, source, _given(**terms), progress_on_stderr))
 
 
 @command.command()
@@ -146,9 +146,9 @@ def init(source: Path, folder: "RunFolder", **terms: Any) -> None:
 @_state_command
 def record(packet: Path, candidate: Path | None, resume: bool, folder: "RunFolder") -> None:
     """Record one iteration, and apply the stop rules."""
-    from harness.workflows import grill_state
+    from harness.workflows.grill import by_hand
 
-    _emit(grill_state.record(folder, packet, candidate, resume))
+    _emit(by_hand.record(folder, packet, candidate, resume))
 
 
 @command.command()
@@ -162,9 +162,9 @@ def status(folder: "RunFolder") -> None:
 @_state_command
 def validate(folder: "RunFolder") -> None:
     """Check that nothing in the run folder was edited."""
-    from harness.workflows import grill_state
+    from harness.workflows.grill import by_hand
 
-    _emit(grill_state.validate(folder), valid=True)
+    _emit(by_hand.validate(folder), valid=True)
 
 
 @command.command()
@@ -173,9 +173,9 @@ def validate(folder: "RunFolder") -> None:
 def finalize(apply: bool, folder: "RunFolder") -> None:
     """Write a finished run's last draft to final.md."""
     from harness.cli.grill import deliverables
-    from harness.workflows import grill_state
+    from harness.workflows.grill import by_hand
 
-    ended = grill_state.finalize(folder, apply)
+    ended = by_hand.finalize(folder, apply)
     _emit(ended, **deliverables(ended), applied=apply)
 
 
@@ -190,6 +190,6 @@ def finalize(apply: bool, folder: "RunFolder") -> None:
 @_state_command
 def abort(reason: str, detail: str | None, folder: "RunFolder") -> None:
     """Stop a run for good."""
-    from harness.workflows import grill_state
+    from harness.workflows.grill import by_hand
 
-    _emit(grill_state.abort(folder, reason, detail))
+    _emit(by_hand.abort(folder, reason, detail))

@@ -48,7 +48,7 @@ def stop(story: Path) -> None:
     if os.environ.get("ENSO_ROLE"):  # enso started this agent, and evaluates the work itself.
         output.emit({})
         return
-    from harness.workflows.hook import on_stop
+    from harness.workflows.hook.stop import on_stop
 
     answer = on_stop(story, b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read())
     block = {"decision": "block", "reason": answer.feedback} if answer.feedback else {}

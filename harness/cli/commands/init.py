@@ -26,7 +26,7 @@ def command(agents: tuple[str, ...], hook: Path | None, skill: bool, root: Path 
 
     It overwrites nothing, so it is safe to run again.
     """
-    from harness.workflows.init import Action, set_up
+    from harness.workflows.init.init import Action, set_up
 
     done = set_up(root, agents, hook, skill)
     say, paint = output.say, output.paint

@@ -9,7 +9,7 @@ from harness.cli import options, output
 from harness.text import count
 
 if TYPE_CHECKING:
-    from harness.workflows.lint import Linted
+    from harness.workflows.lint.lint import Linted
 
 
 @click.command()
@@ -25,7 +25,7 @@ def command(
 
     It executes nothing. Exit 2 when something stops a run; weaknesses alone are exit 0.
     """
-    from harness.workflows.lint import lint
+    from harness.workflows.lint.lint import lint
 
     linted = list(lint(stories, root, write))
     for each in linted:

@@ -9,7 +9,7 @@ from harness.cli import options, output
 from harness.text import count, listing, one_line
 
 if TYPE_CHECKING:
-    from harness.workflows.sharpen import Sharpened
+    from harness.workflows.sharpen.sharpen import Sharpened
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -28,7 +28,7 @@ def command(story: Path, agent: str | None, write: bool, root: Path | None, as_j
     It shows a diff, runs no proposal, and drops those that aren't safe to run unattended.
     """
     from harness.cli.terminal import Terminal
-    from harness.workflows.sharpen import sharpen
+    from harness.workflows.sharpen.sharpen import sharpen
 
     if agent is not None and not agent.strip():
         raise click.BadParameter("it is empty", param_hint="--agent")

@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import pairwise
 
 from harness.loops.grill.folder import RunFolder
-from harness.machine.grill_run import Entry, Run
+from harness.machine.grill.run import Entry, Run
 
 _MOST = 3
 

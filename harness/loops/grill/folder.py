@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from harness import journal
+from harness import store
 from harness.errors import CouldNotRun, InputError, Problem
 from harness.evaluation.own_reports import remember
 from harness.files import locked, read_if_present, require_writable, write_atomically
@@ -19,8 +19,8 @@ from harness.immutable import immutable
 from harness.loops.grill import log, state
 from harness.loops.grill.plans import Plan, sha256
 from harness.loops.grill.state import FINAL, LOG, STATE
-from harness.machine.grill_run import Entry, Run, RunStatus, StopReason, draft_name
-from harness.machine.grill_stops import after
+from harness.machine.grill.run import Entry, Run, RunStatus, StopReason, draft_name
+from harness.machine.grill.stops import after
 
 UNDO = ".undo.json"
 
@@ -46,7 +46,7 @@ class RunFolder:
     @property
     def private(self) -> Path:
         """Where the journal and the roles' logs are, outside the project."""
-        return journal.state_folder(self.path.resolve())
+        return store.state_folder(self.path.resolve())
 
     @contextmanager
     def held(self, create: bool = False) -> Iterator[None]:
@@ -118,7 +118,7 @@ class RunFolder:
         run = replace(run, sha256=run.sha256 | {name: sha256(data) for name, data in files.items()})
         undo = _Undo(self._hash(STATE), len(old_log), None if draft is None else run.iteration)
         try:
-            journal.save(self.path / UNDO, undo)
+            store.save(self.path / UNDO, undo)
             for name, data in {**files, STATE: state.encode(run)}.items():
                 self._write(name, data)
         finally:
@@ -134,7 +134,7 @@ class RunFolder:
         """Take back a change that didn't reach `state.json`."""
         for half_written in (*self.path.glob(".*.enso-tmp"), *self.path.glob("drafts/.*.enso-tmp")):
             half_written.unlink()
-        undo = journal.load(self.path / UNDO, _Undo)
+        undo = store.load(self.path / UNDO, _Undo)
         if undo is None:
             return
         if undo.state_sha256 == self._hash(STATE):

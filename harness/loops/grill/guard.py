@@ -11,11 +11,12 @@ from itertools import islice
 from pathlib import Path
 
 from harness.agents.messages import AgentFailed
-from harness.files import read_if_present, relative_name, state_home, write_atomically
+from harness.files import read_if_present, relative_name, write_atomically
 from harness.immutable import immutable
 from harness.loops.grill.folder import UNDO, RunFolder
 from harness.loops.grill.state import FINAL, LOG, STATE
-from harness.machine.grill_run import Run, draft_name
+from harness.machine.grill.run import Run, draft_name
+from harness.store import state_home
 from harness.text import listing
 from harness.workspace.byproducts import is_byproduct
 from harness.workspace.repository import Repository

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from harness.machine.grill_run import Entry, Run, RunStatus
+from harness.machine.grill.run import Entry, Run, RunStatus
 from harness.stories.markup import code, inline
 
 _LONGEST = 5000

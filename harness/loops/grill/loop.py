@@ -13,8 +13,8 @@ from harness.loops.grill import evidence
 from harness.loops.grill.evidence import Dossier, Fact
 from harness.loops.grill.folder import RunFolder
 from harness.loops.grill.roles import Case, Roles
-from harness.machine.grill_routes import TRANSITIONS, Event, Phase, first_need, route_of
-from harness.machine.grill_run import (
+from harness.machine.grill.routes import TRANSITIONS, Event, Phase, first_need, route_of
+from harness.machine.grill.run import (
     Decision,
     Entry,
     Issue,
@@ -25,7 +25,7 @@ from harness.machine.grill_run import (
     Verdict,
     draft_name,
 )
-from harness.machine.grill_stops import AFTER_A_FAILED_ROLE
+from harness.machine.grill.stops import AFTER_A_FAILED_ROLE
 from harness.results import Notice, Progress, Stage
 from harness.text import one_line
 

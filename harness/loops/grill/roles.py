@@ -17,9 +17,9 @@ from harness.loops.grill.evidence import Dossier, Report
 from harness.loops.grill.guard import Guard
 from harness.loops.grill.plans import Plan, sha256
 from harness.loops.grill.spellings import respelled
-from harness.machine.grill_refusals import refusals
-from harness.machine.grill_routes import decisions_on
-from harness.machine.grill_run import Evidence, Issue, Packet, Route, Rubric, Run, Verdict
+from harness.machine.grill.refusals import refusals
+from harness.machine.grill.routes import decisions_on
+from harness.machine.grill.run import Evidence, Issue, Packet, Route, Rubric, Run, Verdict
 from harness.prompts import render
 
 Answer = TypeVar("Answer")

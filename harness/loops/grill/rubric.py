@@ -7,7 +7,7 @@ import msgspec
 
 from harness.errors import InputError, Problem
 from harness.files import read_input
-from harness.machine.grill_run import Rubric
+from harness.machine.grill.run import Rubric
 from harness.text import decode, one_line
 
 DEFAULT = "plan"

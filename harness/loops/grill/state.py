@@ -12,7 +12,7 @@ import msgspec
 
 from harness.journal import now
 from harness.loops.grill.rubric import DEFAULT, load_rubric
-from harness.machine.grill_run import Entry, Route, Run, draft_name
+from harness.machine.grill.run import Entry, Route, Run, draft_name
 from harness.text import digest
 
 SCHEMA_VERSION = 2

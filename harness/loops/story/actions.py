@@ -11,7 +11,6 @@ from harness.errors import CouldNotRun, InputError
 from harness.evaluation.assignment import Assignment, Past
 from harness.evaluation.bystanders import remember_dirt
 from harness.evaluation.session import evaluate
-from harness.journal import new_folder
 from harness.loops.story import custody, verdicts
 from harness.loops.story.books import book_for, fitting, written
 from harness.loops.story.evaluating import evaluated, past_after, unconfirmed
@@ -20,6 +19,7 @@ from harness.loops.story.rechecking import recheck
 from harness.loops.story.state import Acted, LoopState, Run, taken_usage, with_pending
 from harness.machine.story_loop import Phase, Step
 from harness.results import Notice, Outcome, Rejected, Stage
+from harness.store import new_folder
 from harness.stories.records import read_record
 from harness.stories.rulings import fingerprint
 from harness.text import count, excerpt, listing, printable

@@ -12,7 +12,7 @@ from harness.evaluation.bench import bench_for, ready
 from harness.evaluation.project import Site, absolute, open_site
 from harness.files import require_writable
 from harness.immutable import immutable
-from harness.journal import Journal, drop_unused_state, new_folder
+from harness.journal import Journal
 from harness.loops.driver import drive
 from harness.loops.story import beginning, custody
 from harness.loops.story.actions import NO_GENERATOR, actions_for
@@ -24,6 +24,7 @@ from harness.loops.story.recovery import at_its_root, note_running, recover
 from harness.loops.story.state import KIND, LoopState, Orders, Run, journal_of, with_pending
 from harness.machine.story_loop import TRANSITIONS, Phase
 from harness.results import Progress, Result
+from harness.store import drop_unused_state, new_folder
 from harness.stories.model import Dialect
 from harness.stories.records import MAX_STORY_BYTES, LoopRecord, read_record
 from harness.workspace.workspace import Workspace

@@ -10,8 +10,8 @@ from harness.contract.terms import Terms
 from harness.evaluation.project import Site
 from harness.files import read_if_present, write_atomically
 from harness.immutable import immutable
-from harness.journal import load, save, state_folder
 from harness.results import Finding, Source, Tier
+from harness.store import load, save, state_folder
 from harness.stories.guard import read_if_story, restored
 from harness.stories.model import Dialect
 from harness.stories.rulings import read_rulings

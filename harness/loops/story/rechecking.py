@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from harness.agents.budget import BudgetSpent
 from harness.evaluation.verdict import subject_of
-from harness.journal import new_folder
 from harness.loops.story import verdicts
 from harness.loops.story.evaluating import Halted, evaluated
 from harness.loops.story.state import Acted, Entry, LoopState, Run
 from harness.machine.story_loop import Standing, Step
 from harness.results import Finding, Reason, Rejected, Result, Stage, Status, Tier, of_tier
 from harness.review.outcome import REVIEWED
+from harness.store import new_folder
 from harness.stories.model import Dialect
 
 

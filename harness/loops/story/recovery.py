@@ -8,9 +8,10 @@ from pathlib import Path
 
 from harness.evaluation.project import Site, absolute, lock_tree, open_site
 from harness.files import read_if_present, write_atomically
-from harness.journal import Journal, state_folder
+from harness.journal import Journal
 from harness.loops.story.state import LoopState, last_loop, with_pending
 from harness.results import Finding, Source, Tier
+from harness.store import state_folder
 from harness.stories.guard import read_if_story, restored
 from harness.stories.model import Story
 from harness.stories.records import MAX_STORY_BYTES, read_record

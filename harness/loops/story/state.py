@@ -11,9 +11,10 @@ from harness.evaluation.assignment import Past
 from harness.evaluation.bench import Bench
 from harness.evaluation.project import Site
 from harness.immutable import immutable
-from harness.journal import Journal, folders, state_folder
+from harness.journal import Journal
 from harness.machine.story_loop import Phase, Step
 from harness.results import Finding, Iteration, Result, Usage
+from harness.store import folders, state_folder
 from harness.stories.records import LoopRecord
 from harness.stories.rulings import Ruling
 from harness.workspace.ledger import Ledger

@@ -2,7 +2,7 @@
 
 import re
 
-from harness.stories.criteria.programs import has_extension
+from harness.bash.programs import has_extension
 from harness.stories.inline import with_literals
 from harness.stories.model import Assertion
 

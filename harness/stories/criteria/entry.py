@@ -1,7 +1,7 @@
 """One thing that a story offers as verification, cut out of its blocks but not yet read."""
 
 from harness.immutable import immutable
-from harness.stories.criteria.checks import Call
+from harness.stories.criteria.steps import Call
 
 
 @immutable

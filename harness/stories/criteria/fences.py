@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from harness.stories.criteria import programs
-from harness.stories.criteria.checks import Call
-from harness.stories.criteria.hazards import hazard_in
-from harness.stories.criteria.logical_lines import logical_line
-from harness.stories.criteria.reasons import SERVER
-from harness.stories.criteria.recognise import Likeness, likeness
-from harness.stories.criteria.shape import MAX_LENGTH
+from harness.bash import programs
+from harness.bash.hazards import hazard_in
+from harness.bash.logical_lines import logical_line
+from harness.bash.reasons import SERVER
+from harness.bash.recognise import Likeness, likeness
+from harness.bash.shape import MAX_LENGTH
+from harness.stories.criteria.steps import Call
 
 _SHELLS = programs.names(
     "bash sh shell zsh console terminal shell-session sh-session shellsession shellscript"

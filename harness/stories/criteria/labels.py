@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from harness.stories.criteria.bare import bare_command
-from harness.stories.criteria.recognise import Likeness, likeness
+from harness.bash.bare import bare_command
+from harness.bash.recognise import Likeness, likeness
 from harness.stories.document import Span
 from harness.stories.inline import pieces, plain
 from harness.stories.outline import Block

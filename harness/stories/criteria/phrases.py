@@ -4,16 +4,16 @@ import re
 from dataclasses import dataclass, field
 from itertools import islice
 
+from harness.bash import programs
+from harness.bash.bare import bare_command
+from harness.bash.recognise import Likeness, likeness
+from harness.bash.shape import outside_quotes
 from harness.errors import InputError
 from harness.stories.conditions import Condition
-from harness.stories.criteria import programs
-from harness.stories.criteria.bare import bare_command
-from harness.stories.criteria.checks import Call
 from harness.stories.criteria.entry import Setting
-from harness.stories.criteria.exact import exact_in
 from harness.stories.criteria.places import claim_in, is_offered, is_topic
-from harness.stories.criteria.recognise import Likeness, likeness
-from harness.stories.criteria.shape import outside_quotes
+from harness.stories.criteria.steps import Call
+from harness.stories.expectations.exact import exact_in
 from harness.stories.inline import outside_code, pieces, plain
 
 _JOINS = r"(?:[,;&+/→·]|->|\b(?:and|then|also|followed by|plus)\b|\s)*+"

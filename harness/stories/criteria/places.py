@@ -6,9 +6,9 @@ claim as its proof. Anywhere else it is only mentioned.
 
 import re
 
-from harness.stories.criteria import programs
+from harness.bash import programs
+from harness.bash.recognise import Likeness, likeness
 from harness.stories.criteria.entry import Setting
-from harness.stories.criteria.recognise import Likeness, likeness
 
 _RUN = r"(?:re-?run|run|execute)\b"
 _CHECKING = ("verify ", "validate ", "check ", "confirm ", "test ")

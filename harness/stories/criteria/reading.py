@@ -5,18 +5,18 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import islice
 
+from harness.bash.recognise import Likeness, likeness
+from harness.bash.shape import MAX_LENGTH
 from harness.errors import InputError, Problem
 from harness.stories.criteria.assertions import assertions_in, in_words
 from harness.stories.criteria.boilerplate import after_template, awaits_the_work, is_red_step
-from harness.stories.criteria.checks import RANKING, Call, check_of
-from harness.stories.criteria.demands import SCOPE, is_about_scope
 from harness.stories.criteria.entry import Entry
-from harness.stories.criteria.exact import exact_in
 from harness.stories.criteria.naming import numbered, split_id
 from harness.stories.criteria.phrases import Phrase, read_phrase, split_exact, without_prompt
-from harness.stories.criteria.recognise import Likeness, likeness
 from harness.stories.criteria.refusals import refusal
-from harness.stories.criteria.shape import MAX_LENGTH
+from harness.stories.criteria.steps import RANKING, Call, check_of
+from harness.stories.expectations.demands import SCOPE, is_about_scope
+from harness.stories.expectations.exact import exact_in
 from harness.stories.inline import MARKER, pieces
 from harness.stories.model import Criterion, Expect, Kind, Step
 from harness.text import one_line

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from harness.stories.criteria import programs
-from harness.stories.criteria.checks import Call
+from harness.bash import programs
+from harness.bash.hazards import hazard_in
+from harness.bash.programs import Words, program_of
+from harness.bash.reasons import SERVER
+from harness.bash.recognise import Likeness, likeness
+from harness.bash.shape import shape_of
 from harness.stories.criteria.entry import Entry
-from harness.stories.criteria.hazards import hazard_in
-from harness.stories.criteria.programs import Words, program_of
-from harness.stories.criteria.reasons import SERVER
-from harness.stories.criteria.recognise import Likeness, likeness
-from harness.stories.criteria.shape import shape_of
+from harness.stories.criteria.steps import Call
 
 _SERVES = (
     r"\b(?:starts?|boots?|launch(?:es)?|listens?|listening|serves|running)\b(?! with\W*$)"

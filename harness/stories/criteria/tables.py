@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from harness.bash.shape import outside_quotes
 from harness.stories.criteria.entry import Entry, Setting
-from harness.stories.criteria.shape import outside_quotes
 from harness.stories.inline import outside_code, pieces, plain
 from harness.stories.outline import Block
 

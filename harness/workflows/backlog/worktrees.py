@@ -9,10 +9,10 @@ from harness.contract.readiness import backlog_branch
 from harness.contract.terms import load_terms
 from harness.errors import CouldNotRun, InputError, Problem
 from harness.evaluation.project import Site, open_site
-from harness.files import read_if_present, state_home, write_atomically
-from harness.journal import state_folder
+from harness.files import read_if_present, write_atomically
 from harness.loops.story.loop import Stopped
 from harness.loops.story.recovery import recover
+from harness.store import state_folder, state_home
 from harness.stories.guard import read_if_story
 from harness.stories.records import read_record
 from harness.workflows.backlog.amendments import with_amendments

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness.loops.grill.folder import RunFolder
 from harness.results import no_progress
-from harness.workflows import grill_state
+from harness.workflows.grill import by_hand as grill_state
 
 PLAN = "# Plan\n\nSend one email.\n"
 MAXIMA = {

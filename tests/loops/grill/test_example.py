@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from harness.loops.grill.folder import RunFolder
-from harness.workflows import grill_state
+from harness.workflows.grill import by_hand as grill_state
 from tests.loops.grill.support import ScriptedRoles, accept, issue, verdict
 from tests.support import REPOSITORY, enso_killed
 

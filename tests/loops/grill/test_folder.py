@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 from harness.errors import InputError
 from harness.loops.grill.plans import read_plan
 from harness.loops.grill.rubric import load_rubric
-from harness.workflows import grill_state
+from harness.workflows.grill import by_hand as grill_state
 from tests.loops.grill.support import MAXIMA, PLAN, ByHand, accept, files_in, sha256, verdict
 from tests.support import enso_killed
 

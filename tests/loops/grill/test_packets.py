@@ -6,7 +6,7 @@ import pytest
 
 from harness.errors import InputError
 from harness.loops.grill.state import summary
-from harness.workflows import grill_state
+from harness.workflows.grill import by_hand as grill_state
 from tests.loops.grill.support import MAXIMA, ByHand, accept, files_in, sha256, verdict
 
 NEW = "# Plan\n\nSend two emails.\n"

@@ -7,9 +7,9 @@ import pytest
 
 from harness.loops.grill import evidence
 from harness.loops.grill.folder import RunFolder
-from harness.machine.grill_routes import route_of
-from harness.machine.grill_run import Issue
-from harness.workflows import grill_state
+from harness.machine.grill.routes import route_of
+from harness.machine.grill.run import Issue
+from harness.workflows.grill import by_hand as grill_state
 from tests.loops.grill.support import PLAN, ByHand, ScriptedRoles, accept, issue, sha256, verdict
 from tests.support import STORY, is_running, story_text, wait_until
 

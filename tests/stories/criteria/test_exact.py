@@ -4,8 +4,8 @@ import pytest
 
 from harness.errors import InputError
 from harness.stories.conditions import SUCCEEDS, Comparison, IsEmpty, Joined, Not
-from harness.stories.criteria.exact import parse_exact
 from harness.stories.criteria.reading import read_entry, read_line
+from harness.stories.expectations.exact import parse_exact
 from harness.stories.model import Expect, Kind
 
 

@@ -6,7 +6,7 @@ from harness.machine.lifecycle import MOVES
 from harness.stories.reader import read_story
 from harness.stories.v1.frontmatter import MAX_ALIASED, MAX_DEPTH, MAX_LINES, MAX_VALUES, read_frontmatter
 from harness.stories.v1.sections import REQUIRED
-from harness.workflows.lint_rules import RULES
+from harness.workflows.lint.weaknesses import RULES
 from tests.support import REPOSITORY
 from tests.support_v1 import document
 

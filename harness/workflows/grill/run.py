@@ -1,0 +1,197 @@
+"""`enso grill run`: begin a run or go on with the one in the folder, which is never replaced."""
+
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from harness.agents.agent import Agent
+from harness.agents.budget import Budget
+from harness.config import AgentSettings, Settings, find_root, load_settings, on_disk
+from harness.environment.variables import check_shell, user_shell
+from harness.errors import CouldNotRun, InputError, Problem
+from harness.files import read_if_present, write_atomically
+from harness.immutable import immutable
+from harness.journal import Journal
+from harness.loops.grill.folder import RunFolder
+from harness.loops.grill.guard import Guard
+from harness.loops.grill.loop import GrillLoop, LintItems
+from harness.loops.grill.plans import Plan, read_plan
+from harness.loops.grill.roles import Roles
+from harness.loops.grill.rubric import load_rubric
+from harness.machine.grill.run import Mode, Run, RunStatus
+from harness.results import Notice, Progress
+from harness.shell import Shell
+from harness.text import digest, printable
+from harness.workflows.grill.by_hand import Terms, new_run
+
+
+@immutable
+class Order:
+    """One call of `enso grill run`."""
+
+    plan: Path | None
+    terms: Terms
+    agent: AgentSettings
+    judge: AgentSettings
+    sources: Sequence[Path] = ()
+    answer: str | None = None
+    root: Path | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+
+def run_grill(folder: RunFolder, order: Order, progress: Progress) -> Run:
+    plan = read_plan(order.plan) if order.plan else None
+    fresh = plan is not None and not folder.has_run
+    run = new_run(folder, plan, order.terms, progress) if plan and fresh else folder.load()
+    root = _root(folder.source(run), order)
+    agents = _agents(run, root, order, progress)
+    if fresh and order.answer:
+        raise InputError("no question has been asked yet; leave out --answer")
+    with folder.held(create=fresh):
+        run = folder.begin(run, plan) if plan and fresh else _found(folder, plan, order.terms, progress)
+        if agents:
+            run = _Sitting(folder, root, order, *agents, progress).go(run)
+        elif not run.finished:
+            progress(Notice("No --agent was given, so no role runs. Go on by `enso grill record`."))
+        if run.finished:
+            folder.write_final(run)
+        return run
+
+
+def _root(source: Path | None, order: Order) -> Path:
+    return order.root.resolve() if order.root else find_root(source.parent if source else Path.cwd())
+
+
+def _agents(run: Run, root: Path, order: Order, progress: Progress) -> tuple[Agent, Agent] | None:
+    if order.agent.command is None:
+        if order.answer or order.judge.command or (run.mode is Mode.AUTONOMOUS and not run.finished):
+            what = "--answer" if order.answer else "--judge" if order.judge.command else "an autonomous run"
+            raise InputError(f"{what} needs an agent to play the roles; name one with --agent")
+        return None
+    settings = load_settings(on_disk(root), order.settings)
+    shell, budget = _shell(root, settings), Budget(settings.budget_usd, settings.budget_minutes)
+    judge = order.judge
+    if judge.command is None:
+        judge = replace(order.agent, model=judge.model or order.agent.model)
+    agents = Agent(order.agent, shell, budget, progress), Agent(judge, shell, budget, progress)
+    for agent in agents:
+        agent.check(may_write=False)
+    return agents
+
+
+def _shell(root: Path, settings: Settings) -> Shell:
+    """Research may read the checks' `env_file`, so its values are masked. No role needs it to exist."""
+    shell = user_shell(root)
+    with suppress(CouldNotRun):
+        return replace(shell, mask=check_shell(shell, replace(settings, require_env=()), root).mask)
+    return shell
+
+
+def _found(folder: RunFolder, plan: Plan | None, terms: Terms, progress: Progress) -> Run:
+    """The run in the folder, if it is the one that this call means."""
+    run = folder.load_intact()
+    if difference := (plan and _other_plan(folder, run, plan)) or _other_terms(run, terms):
+        raise InputError(
+            Problem(f"{difference}, and a run is never replaced; name another --run-dir", str(folder.path))
+        )
+    if plan and not _is_known(plan, run):
+        progress(Notice("The plan has changed since the run began. The run goes on from its own drafts."))
+    return run
+
+
+def _is_known(plan: Plan, run: Run) -> bool:
+    return bool({run.source_sha256, run.sha256[run.drafts[0]], run.draft_hashes[0]} & set(plan.hashes))
+
+
+def _other_plan(folder: RunFolder, run: Run, plan: Plan) -> str | None:
+    source, known = folder.source(run), _is_known(plan, run)
+    if plan.path != source if plan.path else not known:
+        return f"this is a run on another plan ({source or 'from stdin'})"
+    # Its verdict must not be taken for one on the text that is there now.
+    return "this is a finished run on an earlier version of the plan" if run.finished and not known else None
+
+
+def _other_terms(run: Run, terms: Terms) -> str | None:
+    if terms.mode and terms.allowed_mode is not run.mode:
+        return f"this run is {run.mode}"
+    if terms.rubric and load_rubric(terms.rubric) != run.rubric:
+        return "this run has another rubric"
+    for name, held in asdict(run.thresholds).items():
+        if terms.thresholds.get(name, held) != held:
+            return f"this run has --{name.replace('_', '-')} {held}"
+    return None
+
+
+@immutable
+class _Sitting:
+    """The work of one call on a folder that it holds."""
+
+    folder: RunFolder
+    root: Path
+    order: Order
+    agent: Agent
+    judge: Agent
+    progress: Progress
+
+    def go(self, run: Run) -> Run:
+        journal = Journal(self.folder.private / "runs" / digest(run.run_id))
+        for earlier in set(journal.folder.parent.glob("*")) - {journal.folder}:
+            shutil.rmtree(earlier, ignore_errors=True)
+        # If this outlives the call, the same command typed again must not answer a later question too.
+        in_use = journal.folder / "answer"
+        if self.order.answer:
+            run = self._answered(run, self.agent.shell.mask(printable(self.order.answer).strip()), in_use)
+        if not run.finished and not run.unanswered:
+            run = self._loop(run, journal)
+        in_use.unlink(missing_ok=True)
+        if cost := (self.agent.usage + self.judge.usage).cost_usd:
+            self.progress(Notice(f"The roles cost ${cost:.2f} in this call."))
+        return run
+
+    def _answered(self, run: Run, answer: str, in_use: Path) -> Run:
+        if read_if_present(in_use) == answer.encode() or not run.asked:
+            if answer not in (run.answer, *(entry.answer for entry in run.decisions)):
+                raise InputError("no question is waiting for an answer; leave out --answer")
+            self.progress(Notice("That answer has already been taken."))
+            return run
+        run = self.folder.set_status(replace(run, answer=answer), RunStatus.ACTIVE)
+        write_atomically(in_use, answer.encode())
+        return run
+
+    def _loop(self, run: Run, journal: Journal) -> Run:
+        if run.status is RunStatus.PAUSED:
+            run = self.folder.set_status(run, RunStatus.ACTIVE)
+        sources = [each.resolve() for each in self.order.sources]
+        plan = self.folder.source(run)
+        with Guard.open(self.root, self.folder, [*sources, *filter(None, [plan])]) as guard:
+            self._warn(run, guard)
+            roles = Roles(self.agent, self.judge, guard, journal.folder)
+            lint = _linter(run, plan, self.root)
+            return GrillLoop(
+                run, self.folder, journal, roles, sources or [self.root], lint, self.progress
+            ).go()
+
+    def _warn(self, run: Run, guard: Guard) -> None:
+        if guard.workspace is None:
+            text = (
+                f"{self.root} is large and outside git, so only the plan, sources and run folder are watched."
+            )
+            self.progress(Notice(text))
+        draft = self.folder.draft(run.drafts[-1])
+        if self.agent.shell.mask(draft) != draft:
+            text = (
+                "The plan holds the value of a secret variable. Roles see *** there, and so will new drafts."
+            )
+            self.progress(Notice(text))
+
+
+def _linter(run: Run, plan: Path | None, root: Path) -> Callable[[str], LintItems]:
+    if not run.rubric.lint:
+        return lambda draft: LintItems()
+    from harness.workflows.grill.lint import lint_draft  # The story parsers are slow to import.
+
+    return partial(lint_draft, plan or root / "story.md", root)

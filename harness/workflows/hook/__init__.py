@@ -1,0 +1,1 @@
+"""`hook stop`: hold an agent's own session to a story."""

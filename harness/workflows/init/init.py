@@ -1,0 +1,138 @@
+"""Set a project up: settings, a map, starter convention docs and, on request, a stop hook and a skill.
+
+Nothing that is there is replaced, and every file is prepared before the first is written.
+"""
+
+import os
+import shlex
+import shutil
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+from pathlib import Path
+from string import Template
+
+from harness.agents.presets import NAMES
+from harness.config import SETTINGS_FILES, find_root, has_settings, load_settings, on_disk
+from harness.conventions.library import MAP, MAP_PATHS
+from harness.errors import InputError, Problem
+from harness.evaluation.own_reports import remember
+from harness.files import read_if_present, relative_name, require_writable, write_atomically
+from harness.immutable import immutable
+from harness.workflows.init.hooks import HOOK_FILES, with_stop_hook
+from harness.workflows.init.languages import LANGUAGES, languages_in
+
+_STARTERS = Path(__file__).with_name("starters")
+
+
+class Action(StrEnum):
+    WROTE = "wrote"
+    EXTENDED = "extended"
+    KEPT = "kept"
+
+
+@immutable
+class Step:
+    action: Action
+    path: str
+    why: str
+    data: bytes = b""
+
+
+@immutable
+class Setup:
+    root: Path
+    languages: tuple[str, ...]
+    agents: tuple[str, ...]
+    steps: tuple[Step, ...]
+    next_commands: tuple[str, ...]
+
+
+def set_up(root: Path | None, named: Sequence[str], hook: Path | None, skill: bool) -> Setup:
+    """`named` agents take the place of those on PATH. `hook` is the story that a stop hook holds to."""
+    root = (root or find_root(Path.cwd())).resolve()
+    if unknown := [name for name in named if name not in NAMES]:
+        raise InputError(f"`{unknown[0]}` is not a preset; choose from {', '.join(NAMES)}")
+    agents = tuple(dict.fromkeys(named)) or tuple(filter(shutil.which, NAMES))
+    load_settings(on_disk(root))  # Broken ones are refused before anything is written.
+    languages = languages_in(root)
+    steps = [_settings(root, agents), *_conventions(root, languages)]
+    steps += _hooks(root, agents, hook) if hook else ()
+    steps += _skills(root, agents) if skill else ()
+    changes = [step for step in steps if step.action is not Action.KEPT]
+    for step in changes:
+        require_writable(root / step.path, step.path)
+    for step in changes:
+        write_atomically(root / step.path, step.data)
+        if step.action is Action.WROTE and not os.environ.get("ENSO_ROLE"):
+            remember(root / step.path, step.data)  # or the first evaluation would ask to undo it
+    return Setup(root, languages, agents, tuple(steps), _next_commands(root))
+
+
+def _new(root: Path, path: str, why: str, data: bytes) -> Step:
+    if os.path.lexists(root / path):
+        return Step(Action.KEPT, path, "it is already there")
+    return Step(Action.WROTE, path, why, data)
+
+
+def _starter(name: str, **values: str) -> bytes:
+    text = (_STARTERS / name).read_text(encoding="utf-8")
+    return (Template(text).substitute(values) if values else text).encode()
+
+
+def _settings(root: Path, agents: Sequence[str]) -> Step:
+    if has_settings(root):  # A new enso.toml would hide those in pyproject.toml.
+        path = next(name for name in SETTINGS_FILES if (root / name).is_file())
+        return Step(Action.KEPT, path, "it already has settings")
+    generator = next(iter(agents), None)
+    # Another agent than the generator is less likely to share its blind spots.
+    reviewer = next((each for each in (*agents[1:], *agents[:1]) if each != "aider"), None)
+    roles = {"generator": generator, "reviewer": reviewer}
+    lines = {role: f'command = "{name}"' if name else '# command = "claude"' for role, name in roles.items()}
+    why = ", ".join(f"{role} {name}" if name else f"no {role} yet" for role, name in roles.items())
+    return _new(root, "enso.toml", why, _starter("settings.toml", **lines))
+
+
+def _conventions(root: Path, languages: Sequence[str]) -> Iterator[Step]:
+    if found := next((path for path in MAP_PATHS if os.path.lexists(root / path)), None):
+        yield Step(Action.KEPT, found, "it already says which docs apply")
+        return
+    rows = []
+    for language in languages:
+        name, pattern = f"{language.lower()}.md", LANGUAGES[language]
+        rows.append(f"| `{pattern}` | `conventions/{name}` |\n")
+        yield _new(root, f"conventions/{name}", f"starter rules for {language}", _starter(name))
+    # The map comes last, so that a second call finishes what an interrupted one began.
+    yield _new(root, MAP, "which docs apply to which files", _starter("map.md", rows="".join(rows)))
+
+
+def _hooks(root: Path, agents: Sequence[str], story: Path) -> Iterator[Step]:
+    if not story.is_file():
+        raise InputError(Problem('no such story; write one with `enso new "title"`', str(story)))
+    hooked = [agent for agent in agents if agent in HOOK_FILES]
+    if not hooked:
+        raise InputError(f"a stop hook needs one of {', '.join(HOOK_FILES)}; install one, or use `--agent`")
+    name = relative_name(story.parent.resolve() / story.name, root)
+    command = f"enso hook stop {shlex.quote(f'./{name}' if name.startswith('-') else name)}"
+    for agent in hooked:
+        file = HOOK_FILES[agent]
+        old = read_if_present(root / file.path)
+        if old is None and os.path.lexists(root / file.path):
+            raise InputError(Problem("can't be read, so no hook can be added; mend or move it", file.path))
+        if data := with_stop_hook(old or b"", file, command):
+            action = Action.WROTE if old is None else Action.EXTENDED
+            yield Step(action, file.path, f"{agent} runs `{command}`{file.caveat}", data)
+        else:
+            yield Step(Action.KEPT, file.path, "it already has the hook")
+
+
+def _skills(root: Path, agents: Sequence[str]) -> Iterator[Step]:
+    folders = {".claude" if agent == "claude" else ".agents" for agent in agents if agent != "aider"}
+    for folder in sorted(folders or [".agents"]):
+        yield _new(
+            root, f"{folder}/skills/enso/SKILL.md", "tells an agent how to use enso", _starter("skill.md")
+        )
+
+
+def _next_commands(root: Path) -> tuple[str, ...]:
+    generator = "" if load_settings(on_disk(root)).generator.command else " --generator CMD"
+    return "enso conventions --all", 'enso new "What the work must achieve"', f"enso run STORY{generator}"

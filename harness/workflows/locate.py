@@ -1,0 +1,21 @@
+"""Open a story where its loop is, for the commands that read or answer that loop."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness.evaluation.project import Site, open_site
+from harness.loops.story.recovery import at_its_root, recover
+from harness.workflows.backlog.worktrees import located
+
+
+def locate(path: Path, root: Path | None, write: Sequence[str] = ()) -> tuple[Site, Site]:
+    """The story as it was named, and where its loop is: the same, or a copy in a worktree."""
+    given = at_its_root(open_site(path, root, write), root)
+    return given, located(given)
+
+
+def locate_to_write(path: Path, root: Path | None, write: Sequence[str] = ()) -> tuple[Site, Site]:
+    """A killed run's edits to the story are undone first: later, a person's words would go with them."""
+    recover(path)
+    given, site = locate(path, root, write)
+    return (given, site.reread()) if site is not given and recover(site.path) else (given, site)

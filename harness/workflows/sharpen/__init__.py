@@ -1,0 +1,1 @@
+"""`sharpen`: commands for prose criteria, which an agent proposes and a person takes or leaves."""
