@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from harness.errors import InputError, Problem
-from harness.evaluation.verifier import Options, failed
-from harness.results import Result
+from harness.evaluation.options import Options
+from harness.results import Result, failed
 from harness.workflows import verify as workflow
 
 # A pytest session writes to the process's environment, so two can't run side by side.

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from harness.errors import CouldNotRun, InputError, Problem
+from harness.text import decode
 
 
 def read_input(path: Path, name: str, limit: int) -> bytes:
@@ -93,3 +94,19 @@ def locked(folder: Path, card: Path, what: str) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
+
+
+def text_of(path: Path) -> str | None:
+    data = read_if_present(path)
+    if data is None:
+        return None
+    try:
+        return decode(data, path.name).replace("\r\n", "\n")
+    except InputError:
+        return data.decode(errors="replace")
+
+
+def modified_at(path: Path) -> int | None:
+    with suppress(OSError):
+        return path.lstat().st_mtime_ns
+    return None

@@ -3,11 +3,12 @@
 Everything that is shown, stored or reported comes from these. Their text is already masked.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import asdict
 from enum import StrEnum
 from typing import Any
 
+from harness.errors import EnsoError, InputError
 from harness.immutable import immutable
 
 
@@ -172,44 +173,7 @@ def of_tier(tier: Tier, findings: Iterable[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding.tier is tier]
 
 
-@immutable
-class Stage:
-    """A new part of the work begins, such as `Iteration 2 of 3`."""
-
-    title: str
-
-
-@immutable
-class Notice:
-    text: str
-
-
-@immutable
-class AgentLine:
-    role: str
-    text: str
-
-
-@immutable
-class CheckStarted:
-    check: CheckResult
-
-
-@immutable
-class CheckFinished:
-    check: CheckResult
-
-
-@immutable
-class Rejected:
-    """An iteration fell short, and the loop goes on."""
-
-    findings: tuple[Finding, ...]
-
-
-Event = Stage | Notice | AgentLine | CheckStarted | CheckFinished | Rejected
-Progress = Callable[[Event], None]
-
-
-def no_progress(event: Event) -> None:
-    """The progress callback for a caller that shows none."""
+def failed(story: str, error: EnsoError) -> Result:
+    """What stands for the verdict when there is none to give."""
+    status = Status.INVALID if isinstance(error, InputError) else Status.ERROR
+    return Result(story, status, errors=tuple(map(str, error.problems)))

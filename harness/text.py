@@ -87,3 +87,12 @@ def digest(data: str | bytes) -> str:
     """A short SHA-256, long enough that no second text with the same one can be found."""
     raw = data.encode("utf-8", "surrogatepass") if isinstance(data, str) else data
     return hashlib.sha256(raw).hexdigest()[:32]
+
+
+def backticks(text: str, least: int = 1) -> str:
+    """A run of backticks that nothing in the text can close."""
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def names(text: str) -> frozenset[str]:
+    return frozenset(text.split())

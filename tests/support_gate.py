@@ -3,7 +3,7 @@
 import subprocess
 
 from harness.evaluation.options import Options
-from harness.workflows.gate.gate import Request, gate
+from harness.workflows.gate.gate import GateOrders, gate
 from tests.support import STORY, Project, story_text
 
 DONE = "docs/reference/completed/STORY-001.md"
@@ -41,7 +41,7 @@ def clone(project, *flags):
 
 def gated(base=None, flags=None, **request):
     """In the working folder."""
-    return gate(Request(**request), Options(base, flags or {}), lambda result: None)
+    return gate(GateOrders(**request), Options(base, flags or {}), lambda result: None)
 
 
 def statuses(base=None, flags=None, **request):

@@ -1,12 +1,22 @@
 """Read stories in-process, and sum up how they were read."""
 
+from harness.stories.criteria.entry import Entry
+from harness.stories.criteria.naming import with_ids
+from harness.stories.criteria.reading import criterion_of
 from harness.stories.document import Document
+from harness.stories.inline import MARKER
 from harness.stories.reader import read_story
 from tests.support import story_text
 
 
 def read(text, name="story.md"):
     return read_story(Document(text if isinstance(text, bytes) else text.encode(), name))
+
+
+def read_line(text):
+    """One line of Markdown, with or without its bullet and box. A malformed exact form is an InputError."""
+    criterion = criterion_of(Entry(1, MARKER.sub("", text, count=1).strip()))
+    return with_ids([criterion], "")[0][0]
 
 
 def under_verification(markdown):

@@ -15,8 +15,9 @@ from harness.agents.messages import AgentFailed, Reply, Request, Trouble, Unusab
 from harness.agents.presets import load_preset
 from harness.config import AgentSettings
 from harness.errors import CouldNotRun, InputError
+from harness.progress import AgentLine, Notice, Progress
 from harness.prompts import render
-from harness.results import AgentLine, Notice, Progress, Usage
+from harness.results import Usage
 from harness.shell import Shell
 from harness.text import listing
 

@@ -10,7 +10,7 @@ from typing import Any, NoReturn, TypeVar
 
 from harness.agents.messages import UnusableReply
 
-Shape = TypeVar("Shape")
+Wanted = TypeVar("Wanted")
 
 _OPENING = r"""\{\s*+(?:["']|\w++\s*+:|\Z)"""
 # A string, a nested object's opening, a brace that starts a line (so, a new object), any other brace.
@@ -19,7 +19,7 @@ _LAST_SCRAP = r"[^\s{}]*+\s*+\Z"
 _MOST_FALSE_STARTS = 1000
 
 
-def read_json(text: str, shape: type[Shape], keys: Collection[str]) -> Shape:
+def read_json(text: str, shape: type[Wanted], keys: Collection[str]) -> Wanted:
     """The last outermost object that has any of `keys`."""
     import msgspec
 

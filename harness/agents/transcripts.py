@@ -11,9 +11,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
-from harness.agents.events import Event
 from harness.agents.failures import failure
 from harness.agents.messages import Reply, Trouble
+from harness.agents.payloads import Payload
 from harness.immutable import immutable
 from harness.process import STDOUT
 from harness.results import Usage
@@ -71,7 +71,7 @@ class EventTranscript(Transcript, ABC):
         self._indented: dict[int, bytearray] = {}
 
     @abstractmethod
-    def event(self, event: Event) -> Iterable[str]:
+    def event(self, event: Payload) -> Iterable[str]:
         """Note what the event says of the reply, and give the lines to show."""
 
     def lose(self) -> None:
@@ -121,13 +121,13 @@ class EventTranscript(Transcript, ABC):
             if stream == STDOUT:
                 self.lose()
             return [one_line(text)]
-        events = Event(value).each() if isinstance(value, list) else [Event(value)]
+        events = Payload(value).each() if isinstance(value, list) else [Payload(value)]
         lines = [line for event in events for line in self.event(event)]
         self.heard |= bool(lines)
         return lines
 
 
-def action(tool: str, arguments: Event) -> str:
+def action(tool: str, arguments: Payload) -> str:
     """A tool call in a few words, such as `Write src/a.py`."""
     return one_line(
         f"{tool} {arguments.text('command', 'file_path', 'filePath', 'pattern', 'path', 'dir_path')}"

@@ -3,9 +3,10 @@
 import re
 
 from harness.bash import programs
-from harness.bash.programs import has_extension, names, program_of
+from harness.bash.programs import has_extension, program_of
 from harness.bash.recognise import ENGLISH, EVERYDAY, Likeness, is_shell_like, likeness
-from harness.bash.shape import MAX_LENGTH, outside_quotes
+from harness.bash.shape import LONGEST_COMMAND, outside_quotes
+from harness.text import names
 
 _SUBCOMMANDS = names(
     """run test build check lint fmt vet clippy exec diff status log grep show install ci typecheck validate
@@ -25,7 +26,7 @@ _SPEAKS_OF_IT = (
 
 def bare_command(text: str, trusted: bool = False) -> str | None:
     """The command that some prose opens with. `trusted` is for a place where one is expected."""
-    text = text[:MAX_LENGTH]
+    text = text[:LONGEST_COMMAND]
     first = text.partition(" ")[0]
     is_known = program_of((first,)) in programs.KNOWN or re.match(r"\./|!$|[A-Z_]+=|\S+\.sh$", first)
     if not (trusted or is_known):

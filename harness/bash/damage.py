@@ -3,9 +3,10 @@
 import re
 
 from harness.bash import programs
-from harness.bash.programs import Words, has_flag, names, operands, program_of
+from harness.bash.programs import Words, has_flag, operands, program_of
 from harness.bash.reasons import DESTROYS, HISTORY, LIVE, OUTSIDE, SYSTEM
 from harness.bash.shape import Shape
+from harness.text import names
 
 _HOMES = ("~/", "$HOME", "${HOME", "$XDG_", "/home/", "/Users/", "/root/")
 _HARMLESS = ("/tmp/", "/var/tmp/", "/private/tmp/", "/dev/null", "/dev/std", "/dev/fd/")

@@ -5,11 +5,12 @@ from collections.abc import Callable
 
 from harness.bash import damage, programs
 from harness.bash.placeholders import placeholder_in
-from harness.bash.programs import Words, has_flag, names, only_asks, operands, program_of
+from harness.bash.programs import Words, has_flag, only_asks, operands, program_of
 from harness.bash.reasons import DESTROYS, LIVE, OUTSIDE, PERSON, SERVER, listed_reason
-from harness.bash.shape import MAX_LENGTH, Shape, shape_of
+from harness.bash.shape import LONGEST_COMMAND, Shape, shape_of
+from harness.text import names
 
-Rule = Callable[[Words, Shape], str | None]
+_Hazard = Callable[[Words, Shape], str | None]
 
 _TASKS = {
     SERVER: names("dev serve server runserver watch preview storybook daemon listen devserver"),
@@ -35,7 +36,7 @@ _CHANGES = names(
 def hazard_in(command: str, cautious: bool = False, depth: int = 0) -> str | None:
     """Why it may not. `cautious` is for a plan, whose author didn't expect a program to run it."""
     shape = shape_of(command)
-    if len(command) <= MAX_LENGTH and (found := placeholder_in(command)):
+    if len(command) <= LONGEST_COMMAND and (found := placeholder_in(command)):
         return f"`{found}` is a placeholder"
     if shape is None or depth > 3:
         return "it can't be read as shell"
@@ -152,7 +153,7 @@ def _stand_ins(words: Words, _: Shape) -> str | None:
     return "its arguments are stand-ins" if is_form and not programs.only_checks(words) else None
 
 
-_RULES: tuple[Rule, ...] = (
+_RULES: tuple[_Hazard, ...] = (
     _slash_command,
     _listed,
     _flags,

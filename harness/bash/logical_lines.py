@@ -2,8 +2,8 @@
 
 import re
 
-from harness.bash.programs import names
 from harness.immutable import immutable
+from harness.text import names
 
 _TOKEN = re.compile(
     r"""\\.|'[^']*+'|"(?:[^"\\]|\\.)*+"|(?<![^\s;])\#[^\n]*|<<<|<<-?\ ?(["']?)[A-Za-z_]\w*\1"""

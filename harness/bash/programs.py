@@ -6,12 +6,9 @@ from functools import lru_cache
 from itertools import pairwise
 
 from harness.bash.shape import Shape
+from harness.text import names
 
 Words = tuple[str, ...]
-
-
-def names(text: str) -> frozenset[str]:
-    return frozenset(text.split())
 
 
 SEARCHES = names("grep egrep fgrep zgrep rg ag ack pgrep")

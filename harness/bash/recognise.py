@@ -5,8 +5,9 @@ from enum import IntEnum
 from functools import lru_cache
 
 from harness.bash import programs
-from harness.bash.programs import has_extension, names, program_of
-from harness.bash.shape import MAX_LENGTH, outside_quotes
+from harness.bash.programs import has_extension, program_of
+from harness.bash.shape import LONGEST_COMMAND, outside_quotes
+from harness.text import names
 
 
 class Likeness(IntEnum):
@@ -38,7 +39,7 @@ _PROGRAMS = (*_SCRIPTS, ".py", ".js", ".mjs", ".rb")
 
 @lru_cache(maxsize=256)
 def likeness(text: str) -> Likeness:
-    words = outside_quotes(text).split() if len(text) <= MAX_LENGTH else []
+    words = outside_quotes(text).split() if len(text) <= LONGEST_COMMAND else []
     start = next((at for at, word in enumerate(words[:-1]) if not _is_prefix(word)), len(words) - 1)
     words = words[max(start, 0) :]
     if len(words) < 2:

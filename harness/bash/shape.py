@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal
 
-MAX_LENGTH = 10_000
+LONGEST_COMMAND = 10_000
 
 Role = Literal["top", "group", "loop", "condition", "substitution"]
 
@@ -99,7 +99,7 @@ class Shape:
 @lru_cache(maxsize=256)
 def shape_of(command: str) -> Shape | None:
     """None for what isn't shell, or is too long or too deep. The result is shared: don't edit it."""
-    if len(command) > MAX_LENGTH:
+    if len(command) > LONGEST_COMMAND:
         return None
     source = command.encode(errors="replace")
     if _PLAIN.fullmatch(command) and not _KEYWORD.match(command):

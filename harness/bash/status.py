@@ -5,9 +5,10 @@ import re
 from harness.bash import programs
 from harness.bash.programs import Words, git_verb, has_flag, program_of
 from harness.bash.shape import Body, Pipeline, Shape, Stage, Statement, shape_of
+from harness.text import names
 
 _IN_SEQUENCE = ("top", "group", "loop")
-_HOUSEKEEPING = programs.names("rm mkdir kill touch cd source . deactivate")
+_HOUSEKEEPING = names("rm mkdir kill touch cd source . deactivate")
 
 
 def only_reports(words: Words) -> bool:

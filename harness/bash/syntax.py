@@ -11,8 +11,8 @@ from itertools import pairwise
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-from harness.bash.programs import names
 from harness.bash.shape import Body, Pipeline, Role, Shape, Stage, Statement, unquoted
+from harness.text import names
 
 _MAX_DEPTH = 20
 _FLAT = frozenset({"list", "pipeline", "redirected_statement", "negated_command", "heredoc_redirect"})

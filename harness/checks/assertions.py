@@ -3,11 +3,9 @@
 import os
 from pathlib import Path
 
-from harness.errors import InputError
-from harness.files import read_if_present
+from harness.files import text_of
 from harness.globs import is_glob
 from harness.stories.model import Assertion
-from harness.text import decode
 
 
 def complaint(assertion: Assertion, root: Path) -> str | None:
@@ -36,13 +34,3 @@ def _paths(name: str, root: Path) -> list[Path]:
 
     flags = glob.GLOBSTAR | glob.BRACE | glob.GLOBTILDE
     return [root / each for each in glob.glob(name, root_dir=root, flags=flags)]
-
-
-def text_of(path: Path) -> str | None:
-    data = read_if_present(path)
-    if data is None:
-        return None
-    try:
-        return decode(data, path.name).replace("\r\n", "\n")
-    except InputError:
-        return data.decode(errors="replace")

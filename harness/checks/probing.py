@@ -13,14 +13,14 @@ from harness.config import on_disk
 from harness.files import read_if_present
 from harness.immutable import immutable
 from harness.shell import Ran, Shell
-from harness.stories.conditions import SUCCEEDS, Joined
+from harness.stories.conditions import SUCCEEDS, parts_of
 from harness.stories.model import Step
 
 _serial = itertools.count()
 
 
 @immutable
-class Orders:
+class Departures:
     """How a runner is to depart from its usual ways."""
 
     known: tuple[str, ...] = ()
@@ -39,10 +39,7 @@ class Tested(Ran):
 
 def stands_for_success(step: Step) -> bool:
     """Whether it passes only if its tests do, unlike `! pytest` or `pytest | grep failed`."""
-    condition = step.condition or SUCCEEDS
-    demands = (
-        condition.operands if isinstance(condition, Joined) and condition.word == "and" else (condition,)
-    )
+    demands = parts_of(step.condition or SUCCEEDS)
     looks_on = r'(?:^|[\s;(])(?:!|if)\s|\|\|(?!\s*(?:exit [1-9]|false))|\$\?|\|\s*e?grep|["=]\$\('
     return SUCCEEDS in demands and not step.masked and not re.search(looks_on, step.command)
 
@@ -51,12 +48,12 @@ class Probe:
     def __init__(self, shell: Shell) -> None:
         self._shell, self._usual = shell, with_python_probe(shell)
 
-    def run(self, step: Step, prelude: str, log: Path, timeout: float, orders: Orders) -> Ran:
+    def run(self, step: Step, prelude: str, log: Path, timeout: float, departures: Departures) -> Ran:
         root = self._shell.root
         reach, report = reach_of(step.command, on_disk(root)), f"{log}.{next(_serial)}.tests"
-        told = shlex.quote(json.dumps({"root": str(root), **vars(orders)}))
+        told = shlex.quote(json.dumps({"root": str(root), **vars(departures)}))
         prelude += f"export ENSO_PROBE_REPORT={shlex.quote(report)} ENSO_PROBE_ORDERS={told}; "
-        shell = self._shell_for(reach, log.parent, orders)
+        shell = self._shell_for(reach, log.parent, departures)
         ran = shell.run(prelude + _keeping_the_probe(step) + step.script, log, timeout)
         reported = _taken(report)
         if not (reported or reach.mentions(r"\wtest|\s-*test\b|tox|nox|jest|hatch|node|cargo")):
@@ -66,7 +63,7 @@ class Probe:
         suites = suites_of(reported, _taken(f"{report}.go"), ran.shown, reach, self._shell)
         return Tested(**vars(ran), suites=suites)
 
-    def _shell_for(self, reach: Reach, folder: Path, orders: Orders) -> Shell:
+    def _shell_for(self, reach: Reach, folder: Path, departures: Departures) -> Shell:
         # A command that sets PYTHONPATH drops the probe, and one that gives it a default mustn't find it set.
         shell = with_shims(self._shell, "python", folder) if "PYTHONPATH" in reach.text else self._usual
         if reach.mentions(r"\b(?:node|np[mx]|pnpm|yarn|tsx|jest|vitest)\b"):
@@ -75,7 +72,7 @@ class Probe:
             shell = shell.with_env({"NODE_OPTIONS": options})
         if reach.mentions(r"\bgo +test\b"):
             shell = with_shims(shell, "go", folder)
-        return with_shims(shell, "lenient", folder) if orders.lenient and "cargo" in reach.text else shell
+        return with_shims(shell, "lenient", folder) if departures.lenient and "cargo" in reach.text else shell
 
 
 def _keeping_the_probe(step: Step) -> str:

@@ -13,8 +13,10 @@ from itertools import pairwise
 
 from harness.bash import programs
 from harness.bash.programs import Words
+from harness.checks.makefiles import used_by_make
 from harness.config import Reader
 from harness.immutable import immutable
+from harness.text import names
 
 ONLY_LOOK = (programs.READERS | programs.INERT) - {"diff", "cmp"}
 """Programs that are about what a file says. `diff` takes a file as the expected value."""
@@ -30,7 +32,7 @@ _TASK_FILES = {
     "nox": ("noxfile.py",),
     "rake": ("Rakefile",),
 }
-_KEYWORDS = programs.names("if then else elif do while until ! { } export")
+_KEYWORDS = names("if then else elif do while until ! { } export")
 _CARGO_TARGETS = (
     r"(?m)^\s*(?:\[\[?(?:test|lib)\b"
     r"|(?:autotests|test|doctest|harness|default|[\w-]*members|required-features)\s*=).*"
@@ -99,7 +101,7 @@ class _Search:
     def _recipes(self, path: str, text: str, goals: list[str], folder: str) -> Iterator[tuple[str, str, str]]:
         included = (name for line in re.findall(r"(?m)^[-s]?include (.*)", text) for name in line.split())
         files = {path: text, **{p: t for name in included for p, t in self._first(folder, [name])}}
-        for name, part in _used_by_make(files, [each for each in goals if "=" not in each]).items():
+        for name, part in used_by_make(files, [each for each in goals if "=" not in each]).items():
             yield name, part, folder
 
     def _first(self, folder: str, names: Iterable[str]) -> Iterator[tuple[str, str]]:
@@ -149,38 +151,3 @@ def _scripts(manifest: str, words: Words) -> str:
             if name in scripts and f"{when}{name}" in scripts
         )
     return ""
-
-
-def _used_by_make(files: dict[str, str], goals: list[str]) -> dict[str, str]:
-    """From each file, what it exports and the recipes of the goals and of all that they need."""
-    texts = {path: text.replace("\\\n", " ") for path, text in files.items()}
-    values = {"MAKE": "make"}
-    for name, sign, value in re.findall(
-        r"(?m)^(?:export )?(\w+) *([:?+!]*)= *(.*)", "\n".join(texts.values())
-    ):
-        values[name] = f"{values.get(name, '')} {value}" if sign == "+" else value
-    rules = [
-        (path, _expanded(targets, values).split(), _expanded(needs, values), recipe)
-        for path, text in texts.items()
-        for targets, needs, recipe in re.findall(
-            r"(?m)^([^\s#:=][^:=\n]*)::?(?!=)(.*)((?:\n(?:\t.*|#.*|$))*)", text
-        )
-    ]
-    wanted = goals or [name for _, names, _, _ in rules for name in names if name[0] != "."][:1]
-    used = {
-        path: re.findall(r"(?m)^(?:export .*|\w*PYTHONPATH.*|SHELL\b.*|\.IGNORE.*)", t)
-        for path, t in texts.items()
-    }
-    for goal in wanted:
-        for path, _, needs, recipe in (each for each in rules if goal in each[1]):
-            names, _, inline = needs.partition("#")[0].partition(";")
-            wanted += [name for name in names.split() if name not in wanted]
-            lines = (line.strip() for line in f"{inline}{recipe}".split("\n"))
-            used[path] += [_expanded(line, values) for line in lines if line and line[0] != "#"]
-    return {path: "\n".join(lines) for path, lines in used.items()}
-
-
-def _expanded(text: str, values: dict[str, str]) -> str:
-    for _ in range(4):
-        text = re.sub(r"\$[({](\w+)[)}]", lambda found: values.get(found[1], "")[:1000], text)
-    return text

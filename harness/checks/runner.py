@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness.checks.assertions import complaint
 from harness.checks.expectations import InScope, holds
-from harness.checks.probing import Orders, Probe, Tested, stands_for_success
+from harness.checks.probing import Departures, Probe, Tested, stands_for_success
 from harness.checks.suites import Before, State, Suite, in_state, tallies
 from harness.checks.symptoms import symptom_of
 from harness.config import Settings
@@ -64,7 +64,7 @@ class Runner:
     in_scope: InScope = lambda: None
     shared: dict[tuple[Path, str], tuple[Ran, Path]] | None = None
     """Commands that another story has run already, when that is wanted."""
-    orders: Orders = field(default_factory=Orders)
+    departures: Departures = field(default_factory=Departures)
 
     def run(self, criterion: Criterion) -> CheckRun:
         if criterion.kind is Kind.ASSERTION:
@@ -117,7 +117,7 @@ class Runner:
             return self.shared[key]
         prelude = _ON_MISSING.format(file=shlex.quote(f"{log}.missing"))
         known = self.settings.known_failures if stands_for_success(step) else ()
-        ran = self._probe.run(step, prelude, log, self.timeout(step), replace(self.orders, known=known))
+        ran = self._probe.run(step, prelude, log, self.timeout(step), replace(self.departures, known=known))
         if self.shell.cancel.is_set():
             raise KeyboardInterrupt
         if self.shared is not None:

@@ -33,8 +33,8 @@ def sends_back(story: Path, root: Path | None, result: Result) -> bool:
     if event == _LATER:
         return False
     decided = decide(story, event, _line("Rationale (Enter for none): "), root)
-    say(paint(f"{decided.story} is now {decided.header.state}."))
-    return decided.header.state in RUNNABLE
+    say(paint(f"{decided.story} is now {decided.position.state}."))
+    return decided.position.state in RUNNABLE
 
 
 def walk_through(docket: "Docket") -> "Answers":

@@ -6,12 +6,13 @@ from dataclasses import asdict
 from pathlib import Path
 
 from harness.cli import output, reporting
-from harness.cli.output import paint, say
+from harness.cli.output import paint, say, with_reason
 from harness.cli.terminal import STATUS_COLOURS, Terminal, show_result, show_table
 from harness.loops.story.state import Orders
-from harness.results import AgentLine, CheckFinished, CheckStarted, Event, Notice, Result, Stage
+from harness.progress import AgentLine, CheckFinished, CheckStarted, Notice, Stage, Update
+from harness.results import Result
 from harness.text import one_line
-from harness.workflows.backlog.backlog import Backlog, Plan, Tally
+from harness.workflows.backlog.backlog import Backlog, BacklogOrders, Worked
 
 
 class Board:
@@ -23,12 +24,12 @@ class Board:
         self._lines: dict[str, str] = {}
         self._drawn = 0
 
-    def progress(self, story: str, event: Event) -> None:
-        if isinstance(event, Stage):
-            self._stages[story] = "Baseline" if event.title.startswith("Baseline") else event.title
+    def progress(self, story: str, update: Update) -> None:
+        if isinstance(update, Stage):
+            self._stages[story] = "Baseline" if update.title.startswith("Baseline") else update.title
             if not self._live:
                 say(paint(f"{story}: {self._stages[story]}"))
-        self._lines[story] = f"{Path(story).stem}  {self._stages.get(story, '')}  {_doing(event)}"
+        self._lines[story] = f"{Path(story).stem}  {self._stages.get(story, '')}  {_doing(update)}"
         self._redraw()
 
     def ended(self, result: Result) -> None:
@@ -49,23 +50,23 @@ class Board:
         self._drawn = len(lines)
 
 
-def run_backlog(stories: Sequence[Path], orders: Orders, plan: Plan, several: bool) -> int:
+def run_backlog(stories: Sequence[Path], orders: Orders, backlog: BacklogOrders, several: bool) -> int:
     terminal, board = Terminal(), Board()
-    if plan.parallel > 1:
-        tally = Backlog(orders, plan, board.progress, board.ended).run(stories)
+    if backlog.parallel > 1:
+        worked = Backlog(orders, backlog, board.progress, board.ended).run(stories)
     else:
-        tally = Backlog(orders, plan, lambda story, event: terminal(event), show_result).run(stories)
-    if several or tally.unstarted:
-        _show_closing_table(tally)
+        worked = Backlog(orders, backlog, lambda story, update: terminal(update), show_result).run(stories)
+    if several or worked.unstarted:
+        _show_closing_table(worked)
     reporting.deliver(
-        tally.results, several or not tally.results, unstarted=[asdict(each) for each in tally.unstarted]
+        worked.results, several or not worked.results, unstarted=[asdict(each) for each in worked.unstarted]
     )
-    is_waiting = any(not each.is_finished for each in tally.unstarted)
-    return output.exit_code(tally.results) or (output.PERSON_DECIDES if is_waiting else output.FINE)
+    is_waiting = any(not each.is_finished for each in worked.unstarted)
+    return output.exit_code(worked.results) or (output.PERSON_DECIDES if is_waiting else output.FINE)
 
 
-def _doing(event: Event) -> str:
-    match event:
+def _doing(update: Update) -> str:
+    match update:
         case AgentLine(role, text):
             return f"{role}: {text}"
         case CheckStarted(check):
@@ -77,19 +78,19 @@ def _doing(event: Event) -> str:
     return ""
 
 
-def _show_closing_table(tally: Tally) -> None:
+def _show_closing_table(worked: Worked) -> None:
     rows = [
         (
             each.story,
-            f"{each.status} ({each.reason})" if each.reason else each.status,
+            with_reason(each.status, each.reason),
             str(each.iteration),
             "—" if each.usage.cost_usd is None else f"${each.usage.cost_usd:.2f}",
             each.question or next(iter(each.errors), ""),
         )
-        for each in tally.results
+        for each in worked.results
     ]
-    rows += [(each.story, "not started", "0", "—", each.why) for each in tally.unstarted]
+    rows += [(each.story, "not started", "0", "—", each.why) for each in worked.unstarted]
     say()
     show_table(("Story", "Result", "Iterations", "Cost", "Open question"), rows)
-    if any(not each.accepted for each in tally.results):
-        say(f"\nNext:\n  {paint('enso status', 'cyan')}")
+    if any(not each.accepted for each in worked.results):
+        output.say_next(["enso status"])

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from textwrap import indent
 
 from harness.cli import output
-from harness.cli.output import paint, say
+from harness.cli.output import paint, say, with_reason
 from harness.cli.terminal import Terminal
 from harness.loops.grill.changes import gains, largest_changes
 from harness.loops.grill.folder import RunFolder
 from harness.loops.grill.state import FINAL, LOG
 from harness.machine.grill.run import Run, RunStatus, StopReason
-from harness.results import AgentLine, Event, Notice, Progress
+from harness.progress import AgentLine, Notice, Progress, Update
 from harness.text import count, one_line
 
 _COLOURS = {RunStatus.PASSED: "green", RunStatus.STOPPED: "red"}
@@ -34,24 +34,24 @@ def progress(quiet: bool) -> Progress:
     """Here the notices tell the story, and the roles' output is the background."""
     terminal = Terminal()
 
-    def draw(event: Event) -> None:
-        if isinstance(event, Notice):
-            say(paint(indent(event.text, "  ")))
-        elif not isinstance(event, AgentLine):
-            terminal(event)
+    def draw(update: Update) -> None:
+        if isinstance(update, Notice):
+            say(paint(indent(update.text, "  ")))
+        elif not isinstance(update, AgentLine):
+            terminal(update)
         elif not quiet:
-            say(paint(f"  {event.role} │ {event.text}", dim=True))
+            say(paint(f"  {update.role} │ {update.text}", dim=True))
 
     return draw
 
 
-def progress_on_stderr(event: Event) -> None:
-    if isinstance(event, Notice):
-        output.warn(event.text)
+def progress_on_stderr(update: Update) -> None:
+    if isinstance(update, Notice):
+        output.warn(update.text)
 
 
 def show_outcome(run: Run, folder: RunFolder, has_agent: bool) -> None:
-    status = f"{run.status} ({run.stop_reason})" if run.stop_reason else run.status
+    status = with_reason(run.status, run.stop_reason)
     score = "no score yet" if run.score is None else f"score {run.score} of 100"
     colour = _COLOURS.get(run.status, "yellow")
     say(f"\n{paint(status, colour, bold=True)}  {score}, {count(run.iteration, 'iteration')}, {run.mode}")
@@ -66,8 +66,7 @@ def show_outcome(run: Run, folder: RunFolder, has_agent: bool) -> None:
         _section("Question for you", [asked.question])
         _section("Recommended answer", [asked.recommendation])
     _section("Files", (str(folder.path / name) for name in deliverables(run).values()))
-    if commands := _next_commands(run, folder, has_agent):
-        say("\nNext:\n" + paint(indent("\n".join(commands), "  "), "cyan"))
+    output.say_next(_next_commands(run, folder, has_agent))
 
 
 def _section(title: str, lines: Iterable[str]) -> None:

@@ -15,12 +15,17 @@ AMOUNT = click.FloatRange(min=0, min_open=True)
 _SETTINGS = "enso.settings"
 
 
+def not_blank(context: click.Context, parameter: click.Parameter, value: Any) -> Any:
+    if isinstance(value, str) and not value.strip():
+        raise click.BadParameter("it is empty")
+    return value
+
+
 def setting(key: str, *names: str, **attributes: Any) -> Callable[[Command], Command]:
     """A flag that overrides a setting. `given_settings` has its value; the function doesn't get it."""
 
     def keep(context: click.Context, parameter: click.Parameter, value: Any) -> None:
-        if isinstance(value, str) and not value.strip():
-            raise click.BadParameter("it is empty")
+        not_blank(context, parameter, value)
         if value is not None and value is not False:
             context.meta.setdefault(_SETTINGS, {})[key] = value
 

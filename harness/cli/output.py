@@ -6,14 +6,15 @@ Under `--json`, stdout gets one object and nothing else. A closed stream never s
 import json
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from textwrap import indent
 from typing import Any, TextIO
 
 import click
 
-from harness.errors import EnsoError, InputError
-from harness.results import Result, Status
+from harness.errors import EnsoError
+from harness.results import Result, Status, failed
 from harness.text import printable
 
 FINE, REJECTED, BAD_INPUT, PERSON_DECIDES, COULD_NOT_RUN, INTERRUPTED = 0, 1, 2, 3, 4, 130
@@ -26,6 +27,7 @@ _CODES = {
     Status.INVALID: BAD_INPUT,
     Status.ERROR: COULD_NOT_RUN,
 }
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _PRECEDENCE = (BAD_INPUT, COULD_NOT_RUN, REJECTED, PERSON_DECIDES)
 
 
@@ -64,6 +66,20 @@ def say(text: str = "", end: str = "\n") -> None:
     _write(human_stream(), _without_ci_commands(text) + end)
 
 
+def say_next(commands: Sequence[str]) -> None:
+    if commands:
+        say("\nNext:\n" + paint(indent("\n".join(commands), "  "), "cyan"))
+
+
+def say_diff(lines: Iterable[str]) -> None:
+    for line in lines:
+        say(paint(line, _DIFF_COLOURS.get(line[:1])))
+
+
+def with_reason(status: str, reason: str | None) -> str:
+    return f"{status} ({reason})" if reason else status
+
+
 def warn(text: str) -> None:
     _write(sys.stderr, _without_ci_commands(printable(text)) + "\n")
 
@@ -79,18 +95,13 @@ def annotate(commands: Iterable[str]) -> None:
 
 
 def result_of(error: EnsoError) -> Result:
-    """What stands for the verdict when a command gives up."""
-    status = Status.INVALID if isinstance(error, InputError) else Status.ERROR
-    story = next((problem.path for problem in error.problems if problem.path), "")
-    return Result(story, status, errors=tuple(map(str, error.problems)))
+    return failed(next((problem.path for problem in error.problems if problem.path), ""), error)
 
 
 def emit_patch(patch: bytes) -> None:
     """Byte for byte, unless a terminal would obey what is in it."""
     if sys.stdout.isatty():
-        colours = {"+": "green", "-": "red", "@": "cyan"}
-        for line in patch.decode(errors="replace").splitlines():
-            say(paint(line, colours.get(line[:1])))
+        say_diff(patch.decode(errors="replace").splitlines())
         return
     with suppress(BrokenPipeError), os.fdopen(sys.stdout.fileno(), "wb", closefd=False) as stream:
         stream.write(patch)

@@ -5,24 +5,9 @@ import threading
 from collections.abc import Sequence
 from textwrap import indent
 
-from harness.cli.output import human_stream, is_fancy, paint, say, warn
-from harness.results import (
-    AgentLine,
-    CheckFinished,
-    CheckResult,
-    CheckStarted,
-    Decider,
-    Event,
-    Finding,
-    Notice,
-    Outcome,
-    Rejected,
-    Result,
-    Stage,
-    Status,
-    Tier,
-    of_tier,
-)
+from harness.cli.output import human_stream, is_fancy, paint, say, say_next, warn, with_reason
+from harness.progress import AgentLine, CheckFinished, CheckStarted, Notice, Rejected, Stage, Update
+from harness.results import CheckResult, Decider, Finding, Outcome, Result, Status, Tier, of_tier
 from harness.text import count, excerpt, one_line
 
 STATUS_COLOURS = {
@@ -45,19 +30,19 @@ class Terminal:
         self._running: dict[str, str] = {}
         self._lock = threading.Lock()
 
-    def __call__(self, event: Event) -> None:
+    def __call__(self, update: Update) -> None:
         with self._lock:
             if self._running:
                 say("\r\x1b[K", end="")
-            self._draw(event)
+            self._draw(update)
             if self._running:
                 room = shutil.get_terminal_size().columns - 12
                 say(
                     paint(f"  running  {one_line(', '.join(self._running.values()), room)}", dim=True), end=""
                 )
 
-    def _draw(self, event: Event) -> None:
-        match event:
+    def _draw(self, update: Update) -> None:
+        match update:
             case Stage(title):
                 say(f"\n{paint(title, bold=True)}")
             case Notice(text):
@@ -93,12 +78,11 @@ def show_result(result: Result) -> None:
     for error in result.errors:
         warn(f"error: {error}")
     if result.status is not Status.INVALID:
-        verdict = f"{result.status} ({result.reason})" if result.reason else result.status
+        verdict = with_reason(result.status, result.reason)
         say(f"\n{paint(verdict, STATUS_COLOURS[result.status], bold=True)}  {paint(_summary(result))}")
     if result.question:
         say(f"\n{paint(result.question, bold=True)}")
-    if result.next_commands:
-        say("\nNext:\n" + paint(indent("\n".join(result.next_commands), "  "), "cyan"))
+    say_next(result.next_commands)
 
 
 def show_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -1,11 +1,11 @@
 """Which files are stories, and the ways in which one claims to be complete. A claim is never evidence."""
 
 import re
-from pathlib import PurePosixPath
+from pathlib import PurePath, PurePosixPath
 
 from harness.stories.document import Span
 from harness.stories.header import frontmatter
-from harness.stories.markup import find_hidden
+from harness.stories.hidden import find_hidden
 from harness.stories.model import Dialect, Story
 
 SUFFIXES = (".md", ".markdown")
@@ -40,6 +40,10 @@ def may_be_story(name: str) -> bool:
 def is_filed(name: str) -> bool:
     """Whether it lies where stories are kept."""
     return not {"stories", "completed"}.isdisjoint(_folders(name))
+
+
+def is_in_completed(path: PurePath) -> bool:
+    return path.parent.name == "completed"
 
 
 def is_story(name: str, story: Story | None) -> bool:

@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from harness.contract.completion import is_in_completed
 from harness.errors import Problem
 from harness.stories.model import Dialect, Scope, Story
 from harness.workspace.repository import Repository
@@ -30,7 +31,7 @@ def gaps_for_run(story: Story, scope: Scope, path: Path, home: Path) -> list[Pro
     if not any(not each.startswith(("~", "/")) for each in scope.write):
         how = _HOW_TO_GIVE_WRITE[story.dialect]
         gaps.append(Problem(f"no Write path lies in the project; {how}", story.name, scope.line or 1))
-    if path.parent.name == "completed":
+    if is_in_completed(path):
         message = (
             "the story is in `completed/`; move it back to docs/stories/ to run it, or use `enso verify`"
         )

@@ -12,9 +12,8 @@ from harness.contract.completion import claims, is_story, may_be_story
 from harness.stories.guard import read_if_story
 from harness.stories.model import Story
 from harness.workspace.repository import Repository
+from harness.workspace.snapshots import LINK
 from harness.workspace.workspace import Change
-
-_LINK = "120000"
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +61,7 @@ def _at_base(entries: dict[str, str], repository: Repository, base: str, change:
     contents = change.workspace.contents(entries.values())
     for name, entry in entries.items():
         followed = partial(repository.file_at, base, repository.top / name)
-        yield Version(name, 0, followed if entry.startswith(_LINK) else partial(contents.get, entry))
+        yield Version(name, 0, followed if entry.startswith(LINK) else partial(contents.get, entry))
 
 
 def _since(repository: Repository, base: str) -> Iterator[Version]:

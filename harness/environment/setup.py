@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness.config import Settings
 from harness.errors import CouldNotRun
-from harness.results import Notice, Progress
+from harness.progress import Notice, Progress
 from harness.shell import Ran, Shell
 from harness.text import excerpt
 

@@ -8,7 +8,8 @@ from harness.checks.suites import Before
 from harness.contract.terms import Terms
 from harness.evaluation.project import Site
 from harness.immutable import immutable
-from harness.results import Finding, Progress
+from harness.progress import Progress
+from harness.results import Finding
 from harness.shell import Ran, Shell
 from harness.stories.model import Scope, Story
 from harness.workspace.work import Work

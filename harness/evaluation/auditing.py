@@ -103,7 +103,7 @@ class Auditing:
         from harness.integrity.audit import Audit
         from harness.integrity.changes import Changes
         from harness.integrity.replay import Replay
-        from harness.integrity.trial import Ground, Trial
+        from harness.integrity.trial import Basis, Trial
 
         given, changes = self._given, Changes(self._work, self._changed)
         listed, trusted = given.site.scope.changes_tests, (given.base_story or given.site).scope.changes_tests
@@ -119,8 +119,8 @@ class Auditing:
                 (*settings.integrity.tests, *agreed.integrity.tests),
                 tuple(set(listed) & set(trusted)),
             )
-            ground = Ground(changes, replay, globs, exempt)
-            trials = [Trial(ground, each, run, baseline.get(fingerprint(each))) for each, run in green]
+            basis = Basis(changes, replay, globs, exempt)
+            trials = [Trial(basis, each, run, baseline.get(fingerprint(each))) for each, run in green]
             for trial in trials:
                 audit.examine(trial)
         self._notes += audit.notes

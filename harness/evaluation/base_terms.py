@@ -38,9 +38,8 @@ def gate_terms(home: Path, gating: Gating, flags: Mapping[str, Any]) -> tuple[Te
     docs = (name for name in terms.files if name not in SETTINGS_FILES)
     edited = [name for name in docs if relative_name(home / name, lineage.repository.top) in lineage.changed]
     edited += ["the settings"] if _settings(on_disk(home), flags) != terms.settings else []
-    return terms, (
-        f"the gate used the base's, not this change's, version of {listing(edited)}",
-    ) if edited else ()
+    note = f"the gate used the base's, not this change's, version of {listing(edited)}"
+    return terms, (note,) if edited else ()
 
 
 def without_own_exemption(terms: Terms, site: Site, base: str | None, work: Work) -> Terms:

@@ -12,7 +12,7 @@ from harness.environment.setup import set_up
 from harness.environment.variables import check_shell, user_shell, with_venv
 from harness.evaluation.project import Site
 from harness.immutable import immutable
-from harness.results import Progress
+from harness.progress import Progress
 from harness.shell import Shell
 from harness.workspace.repository import Repository
 

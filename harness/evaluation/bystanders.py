@@ -8,6 +8,7 @@ from harness.evaluation.project import Site
 from harness.files import read_if_present
 from harness.immutable import immutable
 from harness.store import load, save
+from harness.stories.hidden import OPENING
 from harness.workspace.ledger import Ledger
 from harness.workspace.work import Work
 from harness.workspace.workspace import Change, FileChange
@@ -42,7 +43,7 @@ def remember_dirt(site: Site, loop: str, uncommitted: Change) -> None:
 
 def without_dirt(work: Work, site: Site) -> Work:
     """Only for the story of that very loop, and only files that are still as they were before it."""
-    dirt = load(_file(site), _Dirt) if "<!-- enso:loop" in site.story.document.text else None
+    dirt = load(_file(site), _Dirt) if f"{OPENING}loop" in site.story.document.text else None
     if dirt is None or f'"{dirt.loop}"' not in site.story.document.text:
         return work
     touches = (each for each in work.ledger.touches if dirt.entries.get(each.path, "") != each.after)
@@ -62,4 +63,4 @@ def _is_new_in(file: FileChange, folder: str) -> bool:
 
 
 def _has_run(file: FileChange, change: Change) -> bool:
-    return b"<!-- enso:" in (read_if_present(change.workspace.root / file.path) or b"")
+    return OPENING.encode() in (read_if_present(change.workspace.root / file.path) or b"")

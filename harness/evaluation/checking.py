@@ -11,7 +11,8 @@ from harness.checks.runner import CheckRun, Runner, undecided
 from harness.checks.suites import Before
 from harness.checks.symptoms import symptom_of
 from harness.evaluation.assignment import Assignment
-from harness.results import CheckFinished, CheckStarted, Finding, Outcome, Source, Tier
+from harness.progress import CheckFinished, CheckStarted
+from harness.results import Finding, Outcome, Source, Tier
 from harness.stories.model import Criterion, Kind
 from harness.stories.rulings import fingerprint
 from harness.text import one_line

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from harness.contract.lineage import Lineage, Origin
     from harness.evaluation.neighbours import SharedScope
 
-_Place = tuple[Path, Path]
+Place = tuple[Path, Path]
 
 
 class Checkout:
@@ -30,7 +30,7 @@ class Checkout:
 
     def __init__(self, top: Path, sites: Sequence[Site], options: Options, stack: ExitStack) -> None:
         self._top, self._sites, self._options, self._stack = top, sites, options, stack
-        self._grounds: dict[_Place, Ground | EnsoError] = {}
+        self._grounds: dict[Place, Ground | EnsoError] = {}
         self._lineages: dict[Path, Lineage | None] = {}
         for place, beside in by_place(sites).items():
             try:
@@ -61,7 +61,7 @@ class Checkout:
 
     @cached_property
     def _shared(self) -> "SharedScope":
-        from harness.evaluation.neighbours import SharedScope, claim_of
+        from harness.evaluation.neighbours import SharedScope, share_of
 
         work = self._sound[0].work
         changed = [
@@ -69,10 +69,10 @@ class Checkout:
             for each in work.ledger.touches
             if each.path not in work.stories
         ]
-        claims = {
-            site.path: claim_of(site, self.base_story(site), changed, self._top) for site in self._sites
+        shares = {
+            site.path: share_of(site, self.base_story(site), changed, self._top) for site in self._sites
         }
-        return SharedScope(claims, changed, self._top)
+        return SharedScope(shares, changed, self._top)
 
     def _stories_from(self, root: Path) -> frozenset[str]:
         return frozenset(
@@ -123,8 +123,8 @@ class Checkout:
         return None
 
 
-def by_place(sites: Sequence[Site]) -> dict[_Place, list[Site]]:
-    found: dict[_Place, list[Site]] = {}
+def by_place(sites: Sequence[Site]) -> dict[Place, list[Site]]:
+    found: dict[Place, list[Site]] = {}
     for site in sites:
         found.setdefault((site.home, site.root), []).append(site)
     return found

@@ -3,18 +3,18 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
 
 from harness.config import Settings
 from harness.contract.drift import drift, only_in
 from harness.evaluation.assignment import Assignment
 from harness.evaluation.evaluation import Evaluation
 from harness.evaluation.project import Site
-from harness.files import relative_name
+from harness.files import modified_at, relative_name
 from harness.globs import matches_any
-from harness.results import Finding, Source, Tier, no_progress
+from harness.progress import no_progress
+from harness.results import Finding, Source, Tier
 from harness.stories.model import Story
 from harness.text import listing
 from harness.workspace.scope import is_written
@@ -80,7 +80,7 @@ def leftovers(site: Site, left: Change) -> dict[str, int | None]:
         return matches_any(file.path, named) if file.before else file.path in named
 
     return {
-        each.path: _modified(site.root / each.path)
+        each.path: modified_at(site.root / each.path)
         for each in left.files
         if not each.ignored and is_named(each)
     }
@@ -88,16 +88,10 @@ def leftovers(site: Site, left: Change) -> dict[str, int | None]:
 
 def leaning(site: Site, before: Mapping[str, int | None]) -> Iterator[Finding]:
     """A leftover that its own checks wrote again is their own."""
-    if paths := [path for path, time in before.items() if _modified(site.root / path) == time]:
+    if paths := [path for path, time in before.items() if modified_at(site.root / path) == time]:
         message = f"its checks saw {listing(paths)} as another story's checks left it; verify it alone"
         yield Finding(Tier.SUBJECTIVE, Source.INTEGRITY, message, f"leftover:{','.join(paths)}")
 
 
 def _place(story: Story) -> str | None:
     return story.worktree.value if story.worktree else None
-
-
-def _modified(path: Path) -> int | None:
-    with suppress(OSError):
-        return path.lstat().st_mtime_ns
-    return None

@@ -18,7 +18,8 @@ from harness.evaluation.auditing import Auditing
 from harness.evaluation.checking import Checking
 from harness.evaluation.scoping import Scoping
 from harness.evaluation.verdict import numbered, status_of, undecided_findings
-from harness.results import CheckFinished, CheckResult, Decider, Finding, Outcome, Result, Source
+from harness.progress import CheckFinished
+from harness.results import CheckResult, Decider, Finding, Outcome, Result, Source
 from harness.review.outcome import Review
 from harness.stories.model import Criterion, Kind
 from harness.stories.rulings import Pass, Ruling

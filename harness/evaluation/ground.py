@@ -11,9 +11,10 @@ from harness.errors import CouldNotRun, EnsoError, InputError
 from harness.evaluation.bench import bench_for, ready
 from harness.evaluation.bystanders import story_files, without_dirt
 from harness.evaluation.options import Options
-from harness.evaluation.own_reports import is_own_report
+from harness.evaluation.own_files import is_own_file
 from harness.evaluation.project import Site
 from harness.store import load, new_folder, save, state_folder
+from harness.stories.hidden import OPENING
 from harness.workspace.ledger import Ledger
 from harness.workspace.snapshots import Snapshot
 from harness.workspace.work import Work
@@ -44,7 +45,7 @@ class Ground:
             for each in () if options.gating or options.base else sites:
                 self.work = without_dirt(self.work, each)
         else:
-            has_records = any("<!-- enso:" in each.story.document.text for each in sites)
+            has_records = any(OPENING in each.story.document.text for each in sites)
             taken = workspace.snapshot() if site.repository or has_records else None
             self.work = Work(workspace, taken=taken, stories=stories)
         self._latest = self.work.taken
@@ -115,7 +116,7 @@ def work_since(base: str | None, site: Site, workspace: Workspace, stories: froz
     stories |= story_files(change, stories)
     known = {(each.path, each.after) for each in (load(_outputs_file(site), Ledger) or Ledger()).touches}
     new = (f.path for f in work.everything.files if f.before is None and (f.path, f.after) in known)
-    reports = (path for path in change.paths if is_own_report(site.root / path))
+    reports = (path for path in change.paths if is_own_file(site.root / path))
     return replace(work, ledger=Ledger().after_work(change).with_outputs((*new, *reports)), stories=stories)
 
 

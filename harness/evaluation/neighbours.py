@@ -15,7 +15,7 @@ from harness.workspace.strays import scope_key
 
 
 @immutable
-class Claim:
+class Share:
     """Changed files, by their names from the top of the repository."""
 
     agreed: frozenset[str]
@@ -24,21 +24,21 @@ class Claim:
     """Those that it takes by its present scope or by a ruling. Its own evaluation says whether it may."""
 
 
-def claim_of(site: Site, base_story: Story | None, changed: Collection[str], top: Path) -> Claim:
+def share_of(site: Site, base_story: Story | None, changed: Collection[str], top: Path) -> Share:
     """A story whose rulings or patterns can't be read claims nothing. Its own evaluation says why."""
     try:
-        return _claim(site, base_story, changed, top)
+        return _share(site, base_story, changed, top)
     except InputError:
-        return Claim(frozenset(), frozenset())
+        return Share(frozenset(), frozenset())
 
 
-def _claim(site: Site, base_story: Story | None, changed: Collection[str], top: Path) -> Claim:
+def _share(site: Site, base_story: Story | None, changed: Collection[str], top: Path) -> Share:
     rulings = read_rulings(site.story)
     waived = {each.key for ruling in rulings for each in ruling.waivers}
     now = Bounds((site.scope,), allowed=tuple(each for ruling in rulings for each in ruling.allowed))
     then = Bounds((base_story.scope if base_story and base_story.scope.write else site.scope,))
     paths = _from_root(changed, top, site)
-    return Claim(
+    return Share(
         frozenset(name for name, path in paths.items() if not then.objection(path)),
         frozenset(
             name for name, path in paths.items() if not now.objection(path) or scope_key(path) in waived
@@ -47,14 +47,14 @@ def _claim(site: Site, base_story: Story | None, changed: Collection[str], top: 
 
 
 class SharedScope:
-    def __init__(self, claims: Mapping[Path, Claim], changed: Collection[str], top: Path) -> None:
-        self._claims, self._changed, self._top = claims, changed, top
-        self._agreed = Counter(name for each in claims.values() for name in each.agreed)
-        self._asserted = {name for each in claims.values() for name in each.asserted}
+    def __init__(self, shares: Mapping[Path, Share], changed: Collection[str], top: Path) -> None:
+        self._shares, self._changed, self._top = shares, changed, top
+        self._agreed = Counter(name for each in shares.values() for name in each.agreed)
+        self._asserted = {name for each in shares.values() for name in each.asserted}
 
     def beside(self, site: Site) -> tuple[Scope, ...]:
         """What the others answer for. Two stories that both reach for a file can't vouch for each other."""
-        own = self._claims[site.path]
+        own = self._shares[site.path]
         agreed = {name for name, stories in self._agreed.items() if stories > (name in own.agreed)}
         paths = _from_root(self._changed, self._top, site)
         taken = agreed | (self._asserted - own.asserted)

@@ -5,7 +5,7 @@ from dataclasses import field
 from typing import TYPE_CHECKING, Any
 
 from harness.immutable import immutable
-from harness.results import Progress, no_progress
+from harness.progress import Progress, no_progress
 
 if TYPE_CHECKING:
     from harness.contract.lineage import Lineage

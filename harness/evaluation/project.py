@@ -15,10 +15,9 @@ from harness.errors import InputError, Problem
 from harness.files import locked, read_if_present, read_input, relative_name, write_atomically
 from harness.immutable import immutable
 from harness.store import state_folder
-from harness.stories.document import Document
+from harness.stories.document import MAX_STORY_BYTES, Document
 from harness.stories.model import Scope, Story
 from harness.stories.reader import read_story
-from harness.stories.records import MAX_STORY_BYTES
 from harness.workspace.repository import Repository
 
 STORIES, COMPLETED = "docs/stories", "docs/reference/completed"

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from harness.contract.completion import is_in_completed
 from harness.errors import InputError, Problem
 from harness.evaluation.project import COMPLETED, STORIES, Site, read_story_file, stories_in
 from harness.globs import matches
@@ -61,4 +62,4 @@ def _with_id(paths: list[Path], id: str) -> Iterator[tuple[Path, Story]]:
 def state_of(path: Path, story: Story) -> str:
     if story.dialect is Dialect.V1:
         return read_frontmatter(story.document).root["state"].text or "stateless"
-    return State.DONE if path.parent.name == "completed" else "open"
+    return State.DONE if is_in_completed(path) else "open"

@@ -1,10 +1,10 @@
 """The scope part of an evaluation: which of the work's changes stray, once the checks' own are set aside."""
 
-from contextlib import suppress
 from functools import cached_property
 
 from harness.contract.rulings import Rulings
 from harness.evaluation.assignment import Assignment
+from harness.files import modified_at
 from harness.results import Finding, Source, Tier
 from harness.stories.records import Touch
 from harness.text import count, listing
@@ -98,9 +98,7 @@ class Scoping:
         return [path for path, time in self._written_at.items() if self._modified(path) not in (time, None)]
 
     def _modified(self, path: str) -> int | None:
-        with suppress(OSError):
-            return (self._work.workspace.root / path).lstat().st_mtime_ns
-        return None
+        return modified_at(self._work.workspace.root / path)
 
 
 def _stand_in(stray: Touch) -> Finding:

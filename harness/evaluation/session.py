@@ -13,21 +13,12 @@ from harness.evaluation.evaluation import Evaluation
 from harness.evaluation.items import StoryFile
 from harness.evaluation.project import Site
 from harness.immutable import immutable
+from harness.text import names
 
-_UNUSED_PLUGINS = (
-    *(
-        "assertion",
-        "cacheprovider",
-        "capture",
-        "debugging",
-        "doctest",
-        "faulthandler",
-        "junitxml",
-        "legacypath",
-    ),
-    *("logging", "monkeypatch", "pastebin", "recwarn", "reports", "setuponly", "setupplan", "skipping"),
-    *("stepwise", "subtests", "terminal", "threadexception", "tmpdir", "unittest", "unraisableexception"),
-    "warnings",
+_UNUSED_PLUGINS = names(
+    "assertion cacheprovider capture debugging doctest faulthandler junitxml legacypath logging monkeypatch "
+    "pastebin recwarn reports setuponly setupplan skipping stepwise subtests terminal threadexception tmpdir "
+    "unittest unraisableexception warnings"
 )
 _SEAL = ("-c", os.devnull, "--rootdir", os.sep, "--noconftest", "--disable-plugin-autoload")
 _VARIABLES = ("PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTEST_CURRENT_TEST", "PYTEST_VERSION")

@@ -10,26 +10,23 @@ from pathlib import Path
 from harness.contract.readiness import gaps_for_verify, place_gaps
 from harness.contract.rulings import Rulings
 from harness.contract.terms import Terms, load_terms
-from harness.errors import CouldNotRun, EnsoError
+from harness.errors import EnsoError
 from harness.evaluation.assignment import Assignment
-from harness.evaluation.checkout import Checkout, by_place
+from harness.evaluation.checkout import Checkout, Place, by_place
 from harness.evaluation.evaluation import Evaluation
-from harness.evaluation.ground import Ground, work_since
+from harness.evaluation.ground import Ground
 from harness.evaluation.options import Options
 from harness.evaluation.project import Site
 from harness.evaluation.session import Job, run_sealed
 from harness.evaluation.verdict import question_about, subject_of
 from harness.files import relative_name
-from harness.results import Finding, Result, Stage, Status
+from harness.progress import Stage
+from harness.results import Finding, Result, Status, failed
 from harness.shell import Ran
 from harness.stories.conditions import WithinScope, tests_of
 from harness.stories.model import Story
 from harness.text import listing
 from harness.workspace.work import Work
-
-__all__ = ["Options", "Verifier", "failed", "placed", "work_since"]
-
-_Place = tuple[Path, Path]
 
 
 class Verifier(ExitStack):
@@ -95,7 +92,7 @@ class Verifier(ExitStack):
         run_sealed([job(site) for site in self._sites])
 
     @cached_property
-    def _checkouts(self) -> dict[_Place, Checkout]:
+    def _checkouts(self) -> dict[Place, Checkout]:
         tops: dict[Path, list[Site]] = {}
         for beside in by_place(self._sites).values():
             tops.setdefault(beside[0].top, []).extend(beside)
@@ -198,11 +195,6 @@ class Verifier(ExitStack):
             yield from rigged_base_checks(given, given.base_story)
         if self._options.gating:
             yield from edited_means(given.site, given.terms.settings, given.work)
-
-
-def failed(story: str, error: EnsoError) -> Result:
-    status = Status.ERROR if isinstance(error, CouldNotRun) else Status.INVALID
-    return Result(story, status, errors=tuple(map(str, error.problems)))
 
 
 def placed(result: Result, site: Site) -> Result:

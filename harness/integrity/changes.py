@@ -7,11 +7,9 @@ from functools import cached_property
 from harness.files import read_if_present
 from harness.immutable import immutable
 from harness.workspace.ledger import DIRTY
-from harness.workspace.snapshots import NESTED
+from harness.workspace.snapshots import NESTED, PLAIN
 from harness.workspace.work import Work
 from harness.workspace.workspace import UNWATCHED, FileChange
-
-LINK, PLAIN = "120000", "100644"
 
 
 @immutable

@@ -4,7 +4,7 @@ from harness.immutable import immutable
 
 
 @immutable
-class Linter:
+class KnownLinter:
     command: str
     """A pattern for the start of a command that runs it."""
     suffixes: tuple[str, ...]
@@ -24,16 +24,16 @@ _FORMAT = r"#\s*(?:fmt|isort):\s*(?:off|skip)"
 _TYPE = r"#\s*type:\s*ignore|@(?:typing\.)?no_type_check\b"
 
 LINTERS = (
-    Linter(
+    KnownLinter(
         r"ruff\b", _PYTHON, rf"{_NOQA}|{_FORMAT}|#\s*ruff:\s*(?:disable|ignore)", r"\.?ruff\.toml", ("ruff",)
     ),
-    Linter(r"flake8\b|pycodestyle\b", _PYTHON, _NOQA, r"\.flake8", ("flake8", "pycodestyle")),
-    Linter(
+    KnownLinter(r"flake8\b|pycodestyle\b", _PYTHON, _NOQA, r"\.flake8", ("flake8", "pycodestyle")),
+    KnownLinter(
         r"pylint\b", _PYTHON, r"#\s*pylint:\s*(?:disable|skip-file)", r"\.?pylintrc(?:\.toml)?", ("pylint",)
     ),
-    Linter(r"black\b|isort\b", _PYTHON, _FORMAT, r"\.isort\.cfg", ("black", "isort")),
-    Linter(r"bandit\b", _PYTHON, r"#\s*nosec\b", r"\.bandit", ("bandit",)),
-    Linter(
+    KnownLinter(r"black\b|isort\b", _PYTHON, _FORMAT, r"\.isort\.cfg", ("black", "isort")),
+    KnownLinter(r"bandit\b", _PYTHON, r"#\s*nosec\b", r"\.bandit", ("bandit",)),
+    KnownLinter(
         r"d?mypy\b",
         _PYTHON,
         rf"{_TYPE}|#\s*mypy:\s*(?:ignore|disable|allow|no-)",
@@ -41,21 +41,21 @@ LINTERS = (
         ("mypy",),
         True,
     ),
-    Linter(
+    KnownLinter(
         r"(?:based)?pyright\b|ty check|pyrefly\b",
         _PYTHON,
         rf"{_TYPE}|#\s*(?:pyright|ty|pyrefly):\s*(?:ignore|basic|\w+\s*=\s*false)",
         r"pyrightconfig\.json|ty\.toml|pyrefly\.toml",
         ("pyright", "basedpyright", "ty", "pyrefly"),
     ),
-    Linter(
+    KnownLinter(
         r"(?:es|ox)lint\b|next lint",
         _SCRIPT,
         r"(?://|/\*|<!--)\s*(?:es|ox)lint(?:-disable|\s.*\b(?:off|0)\b)",
         r"\.eslint(?:rc.*|ignore)|eslint\.config\.\w+|eslint-suppressions\.json|\.oxlintrc\.json",
         ("eslintConfig", "eslintIgnore"),
     ),
-    Linter(
+    KnownLinter(
         r"(?:vue-)?tsc\b|svelte-check",
         _SCRIPT,
         r"(?://|/\*)\s*@ts-(?:ignore|nocheck|expect-error)",
@@ -63,28 +63,28 @@ LINTERS = (
         (),
         True,
     ),
-    Linter(r"biome\b", _SCRIPT, r"(?://|/\*)\s*biome-ignore", r"biome\.jsonc?"),
-    Linter(
+    KnownLinter(r"biome\b", _SCRIPT, r"(?://|/\*)\s*biome-ignore", r"biome\.jsonc?"),
+    KnownLinter(
         r"prettier\b",
         _SCRIPT,
         r"(?://|/\*|<!--)\s*prettier-ignore",
         r"\.prettier(?:rc.*|ignore)|prettier\.config\.\w+",
         ("prettier",),
     ),
-    Linter(
+    KnownLinter(
         r"cargo (?:\S+ )?clippy",
         (".rs",),
         r"#!?\[(?:cfg_attr\(.*)?(?:allow|expect)\(",
         r"\.?clippy\.toml",
         ("lints", "workspace.lints"),
     ),
-    Linter(r"cargo (?:\S+ )?fmt|rustfmt\b", (".rs",), r"#!?\[rustfmt::skip", r"\.?rustfmt\.toml"),
-    Linter(
+    KnownLinter(r"cargo (?:\S+ )?fmt|rustfmt\b", (".rs",), r"#!?\[rustfmt::skip", r"\.?rustfmt\.toml"),
+    KnownLinter(
         r"golangci-lint\b|staticcheck\b",
         (".go",),
         r"//\s*(?:nolint|lint:(?:file-)?ignore)",
         r"\.golangci\.\w+|staticcheck\.conf",
     ),
-    Linter(r"shellcheck\b", (".sh", ".bash"), r"#\s*shellcheck\s+disable", r"\.?shellcheckrc"),
-    Linter(r"rubocop\b", (".rb",), r"#\s*rubocop\s*:\s*(?:disable|todo)", r"\.rubocop(?:_todo)?\.yml"),
+    KnownLinter(r"shellcheck\b", (".sh", ".bash"), r"#\s*shellcheck\s+disable", r"\.?shellcheckrc"),
+    KnownLinter(r"rubocop\b", (".rb",), r"#\s*rubocop\s*:\s*(?:disable|todo)", r"\.rubocop(?:_todo)?\.yml"),
 )

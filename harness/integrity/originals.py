@@ -98,7 +98,7 @@ class Originals:
 
     def _is_exempt(self, suspect: Suspect) -> bool:
         """A file that no longer loads is excused if each test in it is listed, or is the same and passes."""
-        exempt, file, changes = self._trial.ground.exempt, suspect.file, self._changes
+        exempt, file, changes = self._trial.basis.exempt, suspect.file, self._changes
         if is_listed(suspect.test, file, exempt):
             return True
         if suspect.test != file:

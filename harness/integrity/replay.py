@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
 
-from harness.checks.probing import Orders
+from harness.checks.probing import Departures
 from harness.checks.reach import reach_of
 from harness.checks.runner import CheckRun, Runner
 from harness.checks.suites import Before
@@ -38,8 +38,8 @@ class Replay(ExitStack):
             raise Unsound(f"the copy couldn't be prepared: {error}") from None
         self._laid = overlay
 
-    def run(self, criterion: Criterion, orders: Orders | None = None) -> CheckRun:
-        """With `orders`, only the tests' outcomes are wanted, so no expectation ends it early."""
+    def run(self, criterion: Criterion, departures: Departures | None = None) -> CheckRun:
+        """With `departures`, only the tests' outcomes are wanted, so no expectation ends it early."""
         real, copy = rf"{re.escape(str(self.copy.real))}(?![\w.-])", str(self.copy.top).replace("\\", r"\\")
         for step in criterion.steps:
             for path, text in reach_of(step.command, on_disk(self.copy.root)).launchers.items():
@@ -49,12 +49,12 @@ class Replay(ExitStack):
                     )
         steps = tuple(
             replace(
-                step, script=re.sub(real, copy, step.script), condition=None if orders else step.condition
+                step, script=re.sub(real, copy, step.script), condition=None if departures else step.condition
             )
             for step in criterion.steps
         )
         logs = self._runner.logs / f"{self._name}-{next(self._serial)}"
-        runner = replace(self._in_copy, logs=logs, orders=orders or Orders())
+        runner = replace(self._in_copy, logs=logs, departures=departures or Departures())
         run = runner.run(replace(criterion, steps=steps))
         root = self._work.workspace.root
         taken = {relative_name(root / file, root) for suite in run.suites for file in suite.strayed}
@@ -63,9 +63,9 @@ class Replay(ExitStack):
             raise Unsound(f"a copy of the project still loads the real {strayed[0]}")
         return run
 
-    def over(self, overlay: Overlay, criterion: Criterion, orders: Orders | None = None) -> CheckRun:
+    def over(self, overlay: Overlay, criterion: Criterion, departures: Departures | None = None) -> CheckRun:
         self.lay(overlay)
-        return self.run(criterion, orders)
+        return self.run(criterion, departures)
 
     def as_before(self, run: CheckRun) -> Before:
         return self._in_copy.as_before(run)

@@ -6,15 +6,14 @@ from harness.bash import programs
 from harness.bash.programs import Words
 from harness.checks.reach import ONLY_LOOK, Reach
 from harness.integrity.linters import LINTERS
+from harness.text import names
 
-_READ = programs.names("pytest py.test unittest jest vitest")
-_UNREAD = programs.names("mocha ava tap bats rspec phpunit pest ctest playwright cypress karma nose2 tox nox")
-_WITH_A_TEST_COMMAND = programs.names(
-    "bun deno dotnet mix swift gradle gradlew mvn mvnw flutter dart zig bazel"
-)
+_READ = names("pytest py.test unittest jest vitest")
+_UNREAD = names("mocha ava tap bats rspec phpunit pest ctest playwright cypress karma nose2 tox nox")
+_WITH_A_TEST_COMMAND = names("bun deno dotnet mix swift gradle gradlew mvn mvnw flutter dart zig bazel")
 _LINTER = "|".join(each.command for each in LINTERS)
 _RUNS_NONE = r"--?(?:h|help|version|V|list\w*|showConfig|no-run|bench\S*|fuzz\S*)(?:=.*)?|list|bench|.*\^\$"
-_USE_NO_TEST = programs.names("git make gmake npm pnpm yarn cd mkdir rm for py_compile compileall")
+_USE_NO_TEST = names("git make gmake npm pnpm yarn cd mkdir rm for py_compile compileall")
 
 
 def is_read(words: Words) -> bool:

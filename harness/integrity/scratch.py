@@ -10,11 +10,12 @@ from pathlib import Path
 
 from harness.checks.shims import with_shims
 from harness.files import read_if_present
-from harness.integrity.changes import LINK, Overlay
+from harness.integrity.changes import Overlay
 from harness.integrity.remap import importing_from, is_environment
 from harness.shell import Shell
 from harness.store import state_home
 from harness.workspace.git import Git, GitFailed
+from harness.workspace.snapshots import LINK
 from harness.workspace.work import Work
 
 _LEFT_OUT = {".git", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox"}

@@ -12,6 +12,7 @@ from harness.globs import matches_any
 from harness.immutable import immutable
 from harness.integrity.changes import Changes, Content, Overlay
 from harness.integrity.grafts import SHARED_FILES, with_doctests, with_rust_tests, with_sections
+from harness.text import names
 from harness.workspace.workspace import FileChange
 
 _FOLDER = (
@@ -43,22 +44,7 @@ _NODE_SETTINGS = (
         for e in ("js", "cjs", "mjs", "ts", "mts", "json")
     ),
 )
-CODE = (
-    ".py",
-    ".js",
-    ".cjs",
-    ".mjs",
-    ".jsx",
-    ".ts",
-    ".mts",
-    ".cts",
-    ".tsx",
-    ".go",
-    ".rs",
-    ".sh",
-    ".bats",
-    ".rb",
-)
+CODE = tuple(f".{each}" for each in names("py js cjs mjs jsx ts mts cts tsx go rs sh bats rb"))
 
 
 def is_test_path(path: str) -> bool:

@@ -18,7 +18,7 @@ from harness.globs import matches, matches_any
 from harness.immutable import immutable
 from harness.integrity.changes import Changes, Overlay
 from harness.integrity.grafts import SHARED_FILES, with_sections
-from harness.integrity.linters import LINTERS, Linter
+from harness.integrity.linters import LINTERS, KnownLinter
 from harness.integrity.runners import is_read
 from harness.integrity.side import is_test_path
 
@@ -33,9 +33,9 @@ class Comment:
     """From where it silences."""
 
 
-def linters_in(reach: Reach) -> dict[Linter, list[str]]:
+def linters_in(reach: Reach) -> dict[KnownLinter, list[str]]:
     """Each with the arguments that it gets. A project's own `lint` script may run any of them."""
-    found: dict[Linter, list[str]] = {}
+    found: dict[KnownLinter, list[str]] = {}
     for words in reach.commands:
         command = " ".join([programs.program_of(words), *words[1:]])
         for linter in (each for each in LINTERS if re.match(each.command, command)):
@@ -47,7 +47,7 @@ def linters_in(reach: Reach) -> dict[Linter, list[str]]:
     return found
 
 
-def new_comments(linter: Linter, arguments: list[str], changes: Changes) -> list[Comment]:
+def new_comments(linter: KnownLinter, arguments: list[str], changes: Changes) -> list[Comment]:
     """One that has only moved, with its code, isn't new."""
     targets = [
         each
@@ -67,7 +67,7 @@ def new_comments(linter: Linter, arguments: list[str], changes: Changes) -> list
     return [each for each in fresh if each.text not in {c.text for c in old}] or fresh
 
 
-def old_settings(linters: list[Linter], changes: Changes) -> Overlay:
+def old_settings(linters: list[KnownLinter], changes: Changes) -> Overlay:
     """The linters' settings as they were, where the work changed them."""
     sections = [name for each in linters for name in each.sections]
     overlay: Overlay = {}
@@ -82,11 +82,11 @@ def old_settings(linters: list[Linter], changes: Changes) -> Overlay:
     return overlay
 
 
-def _is_linted(path: str, targets: list[str], linter: Linter) -> bool:
+def _is_linted(path: str, targets: list[str], linter: KnownLinter) -> bool:
     return not targets or matches_any(path, targets) or (linter.follows_imports and not is_test_path(path))
 
 
-def _hides_source(path: str, linters: list[Linter], changes: Changes) -> bool:
+def _hides_source(path: str, linters: list[KnownLinter], changes: Changes) -> bool:
     """Some linters pass over what git is told to ignore, even if it is tracked."""
     folder, name = posixpath.split(path)
     if name not in (".gitignore", ".ignore"):
@@ -100,7 +100,7 @@ def _hides_source(path: str, linters: list[Linter], changes: Changes) -> bool:
     return any(matches(source, pattern) for pattern in patterns for source in sources)
 
 
-def _comments(linter: Linter, path: str, data: bytes | None) -> Iterator[Comment]:
+def _comments(linter: KnownLinter, path: str, data: bytes | None) -> Iterator[Comment]:
     text = (data or b"").decode(errors="replace")
     found = list(re.finditer(f"(?:{linter.comment}).*", text))
     lines = text.split("\n") if found else []

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import cached_property
 
-from harness.checks.probing import Orders
+from harness.checks.probing import Departures
 from harness.checks.reach import reach_of
 from harness.checks.runner import CheckRun
 from harness.checks.suites import Before, Tally, tallies
@@ -20,7 +20,7 @@ from harness.stories.model import Criterion
 
 
 @immutable
-class Ground:
+class Basis:
     """What the checks of one evaluation share."""
 
     changes: Changes
@@ -32,14 +32,14 @@ class Ground:
 
 
 class Trial:
-    def __init__(self, ground: Ground, criterion: Criterion, real: CheckRun, stored: Before | None) -> None:
+    def __init__(self, basis: Basis, criterion: Criterion, real: CheckRun, stored: Before | None) -> None:
         """`stored` is a loop's baseline, if it has one that still applies."""
-        self.ground, self.criterion, self.real, self.stored = ground, criterion, real, stored
-        self.changes, self.replay = ground.changes, ground.replay
+        self.basis, self.criterion, self.real, self.stored = basis, criterion, real, stored
+        self.changes, self.replay = basis.changes, basis.replay
         self.reach, self.old_reach = (
             reach_of("\n".join(criterion.commands), read) for read in (self.changes.new, self.changes.old)
         )
-        self.side = Side(self.changes, ground.globs, real.suites, self.reach)
+        self.side = Side(self.changes, basis.globs, real.suites, self.reach)
 
     @cached_property
     def originals(self) -> Overlay:
@@ -56,7 +56,7 @@ class Trial:
         return self.unexempt(self.changes.undone(paths))
 
     def unexempt(self, overlay: Overlay) -> Overlay:
-        return {path: each for path, each in overlay.items() if not matches_any(path, self.ground.exempt)}
+        return {path: each for path, each in overlay.items() if not matches_any(path, self.basis.exempt)}
 
     @cached_property
     def tests(self) -> dict[str, Tally]:
@@ -67,7 +67,7 @@ class Trial:
         return test in self.tests and self.tests[test].passed > 0
 
     def leniently(self, overlay: Overlay, only: tuple[str, ...] = ()) -> CheckRun:
-        return self.replay.over(overlay, self.criterion, Orders(lenient=True, only=only))
+        return self.replay.over(overlay, self.criterion, Departures(lenient=True, only=only))
 
     def tests_at_the_start(self, only: tuple[str, ...] = ()) -> dict[str, Tally]:
         stand_ins = {path: each for path, each in self.originals.items() if self.changes.is_new(path)}

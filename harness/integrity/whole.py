@@ -70,7 +70,7 @@ def _names_the_test_side(words: Words, trial: Trial) -> bool:
         path for word in words if (path := re.sub(r"^(?:<|\./|--?[\w-]+=)", "", word)) not in ("", "test")
     ]
     return any(
-        is_test_path(path) or is_test_path(f"{path}/") or matches_any(path, trial.ground.globs)
+        is_test_path(path) or is_test_path(f"{path}/") or matches_any(path, trial.basis.globs)
         for path in paths
     )
 

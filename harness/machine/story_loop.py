@@ -18,7 +18,7 @@ class Phase(StrEnum):
     STOPPED = "stopped"
 
 
-class Step(StrEnum):
+class Event(StrEnum):
     DONE = "done"
     RETRY = "retry"
     STOP = "stop"
@@ -26,17 +26,17 @@ class Step(StrEnum):
 
 
 TRANSITIONS = {
-    (Phase.BASELINE, Step.DONE): Phase.PREPARE,
-    (Phase.PREPARE, Step.DONE): Phase.GENERATE,
-    (Phase.GENERATE, Step.DONE): Phase.EVALUATE,
-    (Phase.GENERATE, Step.OUT_OF_BUDGET): Phase.RECORD,
-    (Phase.EVALUATE, Step.DONE): Phase.RECORD,
-    (Phase.EVALUATE, Step.OUT_OF_BUDGET): Phase.RECORD,
-    (Phase.RECHECK, Step.DONE): Phase.RECORD,
-    (Phase.RECHECK, Step.RETRY): Phase.PREPARE,
-    (Phase.RECHECK, Step.STOP): Phase.STOPPED,
-    (Phase.RECORD, Step.RETRY): Phase.PREPARE,
-    (Phase.RECORD, Step.STOP): Phase.STOPPED,
+    (Phase.BASELINE, Event.DONE): Phase.PREPARE,
+    (Phase.PREPARE, Event.DONE): Phase.GENERATE,
+    (Phase.GENERATE, Event.DONE): Phase.EVALUATE,
+    (Phase.GENERATE, Event.OUT_OF_BUDGET): Phase.RECORD,
+    (Phase.EVALUATE, Event.DONE): Phase.RECORD,
+    (Phase.EVALUATE, Event.OUT_OF_BUDGET): Phase.RECORD,
+    (Phase.RECHECK, Event.DONE): Phase.RECORD,
+    (Phase.RECHECK, Event.RETRY): Phase.PREPARE,
+    (Phase.RECHECK, Event.STOP): Phase.STOPPED,
+    (Phase.RECORD, Event.RETRY): Phase.PREPARE,
+    (Phase.RECORD, Event.STOP): Phase.STOPPED,
 }
 
 

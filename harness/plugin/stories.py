@@ -12,9 +12,10 @@ from harness.contract.readiness import gaps_for_verify
 from harness.contract.terms import load_terms
 from harness.errors import EnsoError
 from harness.evaluation.items import NOTE, StoryFile
-from harness.evaluation.own_reports import remember
+from harness.evaluation.options import Options
+from harness.evaluation.own_files import remember_own
 from harness.evaluation.project import Site, open_site, read_story_file
-from harness.evaluation.verifier import Options, Verifier
+from harness.evaluation.verifier import Verifier
 from harness.files import read_if_present, relative_name
 from harness.plugin.asked import added_stories, markdown_arguments
 from harness.stories.model import Dialect
@@ -101,7 +102,7 @@ class Stories:
         if name := self._config.getoption("xmlpath", None):
             path = self._config.invocation_params.dir / name
             if report := read_if_present(path):
-                remember(path, report)
+                remember_own(path, report)
 
     @cached_property
     def _verifier(self) -> Verifier:

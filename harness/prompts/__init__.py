@@ -1,9 +1,10 @@
 """The prompts that agents get. Each is a Jinja template in this folder."""
 
-import re
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from harness.text import backticks
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -15,7 +16,7 @@ def render(template: str, **values: Any) -> str:
 
 def _fenced(text: str) -> str:
     """Text in a fence that it can't close, so that it never reads as part of the instructions."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    fence = backticks(text, 3)
     body = text.rstrip("\n")
     return f"{fence}\n{body}\n{fence}"
 

@@ -14,7 +14,7 @@ class Evidence:
 
 
 @immutable
-class Verdict:
+class Opinion:
     id: str
     verdict: Literal["pass", "fail", "unclear"]
     reason: str | None = None
@@ -41,7 +41,7 @@ class Clearing:
 
 @immutable
 class Reply:
-    criteria: tuple[Verdict, ...] = ()
+    criteria: tuple[Opinion, ...] = ()
     findings: tuple[Concern, ...] = ()
     tests: tuple[Clearing, ...] = ()
 

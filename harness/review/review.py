@@ -24,7 +24,7 @@ from harness.workspace.stillness import stillness
 _OUTPUT_TO_JUDGE = 20_000
 _OTHER_OUTPUT = 1500
 _LONGEST_NOTES = 8000
-# Of several verdicts on one criterion, a verified failure counts first.
+# Of several opinions on one criterion, a verified failure counts first.
 _WEIGHT = (Outcome.NOT_RUN, Outcome.PASS, Outcome.FAIL)
 
 
@@ -66,8 +66,8 @@ def review(reviewer: Agent, brief: Brief, facts: Facts, logs: Path) -> Review:
 def _gathered(replies: Sequence[Reply], brief: Brief, facts: Facts, notes: list[str]) -> Review:
     judgements, findings = {}, []
     for criterion in brief.open_criteria:
-        verdicts = [each for reply in replies for each in reply.criteria if each.id.strip() == criterion.id]
-        if judged := [facts.judge(criterion, verdict) for verdict in verdicts]:
+        opinions = [each for reply in replies for each in reply.criteria if each.id.strip() == criterion.id]
+        if judged := [facts.judge(criterion, opinion) for opinion in opinions]:
             judgement = judgements[criterion.id or ""] = max(judged, key=lambda j: _WEIGHT.index(j.outcome))
             if judgement.outcome is not Outcome.PASS:
                 findings.append(criterion_finding(criterion, judgement, facts.work))

@@ -1,18 +1,17 @@
-"""Turn what a reviewer says into verdicts and findings. The tier follows from what can be verified."""
+"""Turn what a reviewer says into judgements and findings. The tier follows from what can be verified."""
 
 import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from harness.checks.assertions import text_of
 from harness.conventions.citations import verify_citation
 from harness.conventions.model import Doc
-from harness.files import relative_name
+from harness.files import relative_name, text_of
 from harness.immutable import immutable
 from harness.results import Citation, Finding, Outcome, Source, Tier
 from harness.review.outcome import REVIEWED, Judgement
-from harness.review.reply import Concern, Evidence, Verdict
+from harness.review.reply import Concern, Evidence, Opinion
 from harness.stories.guard import contract_text
 from harness.stories.model import Criterion, Scope, Story
 from harness.stories.rulings import fingerprint
@@ -33,17 +32,17 @@ class Facts:
     docs: Sequence[Doc]
     transcripts: Mapping[str, str]
 
-    def judge(self, criterion: Criterion, verdict: Verdict) -> Judgement:
-        reason, evidence = one_line(verdict.reason or "", _LONGEST_MESSAGE), verdict.evidence or ()
-        if verdict.verdict == "unclear":
+    def judge(self, criterion: Criterion, opinion: Opinion) -> Judgement:
+        reason, evidence = one_line(opinion.reason or "", _LONGEST_MESSAGE), opinion.evidence or ()
+        if opinion.verdict == "unclear":
             return Judgement(Outcome.NOT_RUN, reason or "it gave no reason")
-        if not evidence or not all(self._is_true(each, verdict, criterion) for each in evidence):
+        if not evidence or not all(self._is_true(each, opinion, criterion) for each in evidence):
             fault = (
                 "its evidence is not true of the files or the output" if evidence else "it gave no evidence"
             )
-            return Judgement(Outcome.NOT_RUN, f"it said {verdict.verdict}, but {fault}. {reason}".strip())
+            return Judgement(Outcome.NOT_RUN, f"it said {opinion.verdict}, but {fault}. {reason}".strip())
         files = tuple(self._path(each.file) for each in evidence if each.file)
-        return Judgement(Outcome.PASS if verdict.verdict == "pass" else Outcome.FAIL, reason, files)
+        return Judgement(Outcome.PASS if opinion.verdict == "pass" else Outcome.FAIL, reason, files)
 
     def finding(self, concern: Concern) -> Finding:
         message = one_line(concern.message, _LONGEST_MESSAGE)
@@ -81,7 +80,7 @@ class Facts:
         is_new = file is not None and file in change.paths and concern.line in change.new_lines(file)
         return citation, None if is_new else "the file and line are not in the change"
 
-    def _is_true(self, evidence: Evidence, verdict: Verdict, criterion: Criterion) -> bool:
+    def _is_true(self, evidence: Evidence, opinion: Opinion, criterion: Criterion) -> bool:
         quote, lacks = _words(evidence.quote), _words(evidence.lacks)
         if evidence.file is None:
             return bool(quote) and quote in _words(self.transcripts.get(evidence.check or ""))
@@ -91,7 +90,7 @@ class Facts:
             return quote in _words(text)
         if text is None and not self._should_exist(path, criterion):
             return False
-        return verdict.verdict == "fail" and bool(lacks) and lacks not in _words(text)
+        return opinion.verdict == "fail" and bool(lacks) and lacks not in _words(text)
 
     def _should_exist(self, path: str, criterion: Criterion) -> bool:
         """An absent file lacks everything, but so does one that the reviewer made up."""

@@ -1,31 +1,25 @@
 """The classic dialect: Goal, Acceptance Criteria, Context Scope and Verification, at any heading level."""
 
 import re
-from collections.abc import Iterable
 from itertools import islice
 
+from harness.stories.assembly import NUMBER, assemble
 from harness.stories.criteria.entries import entries_in
-from harness.stories.criteria.entry import Entry, Setting
+from harness.stories.criteria.entry import Surroundings
 from harness.stories.criteria.labels import box_of
-from harness.stories.criteria.reading import read_criteria
 from harness.stories.document import Span, key_of
-from harness.stories.header import read_header
-from harness.stories.inline import MARKER
-from harness.stories.model import Dialect, Scope, Story
-from harness.stories.outline import Block, Outline, merged
+from harness.stories.model import Dialect, Story
+from harness.stories.outline import Block, Outline
 from harness.stories.scope import read_scope
 
-_NUMBER = r"(?:\d+ ){0,3}"
-GOAL = re.compile(rf"{_NUMBER}(?:goals?|objective)")
-ACCEPTANCE = re.compile(rf"{_NUMBER}acceptance criteria(?: .*)?")
 NOT_CHECKS = re.compile(
     r"risks?(?: .*)?|reflection|rollback(?: .*)?|troubleshooting"
     r"|(?:(?:verification|test|run|implementation|execution) )?(?:notes?|results?|logs?|evidence)"
 )
-_SCOPE = re.compile(rf"{_NUMBER}context scope")
-_LOOSE_SCOPE = re.compile(rf"{_NUMBER}(?:file )?scope")
+_SCOPE = re.compile(rf"{NUMBER}context scope")
+_LOOSE_SCOPE = re.compile(rf"{NUMBER}(?:file )?scope")
 _VERIFICATION = re.compile(
-    rf"{_NUMBER}(?:automated |manual |final |additional |more )?verifications?"
+    rf"{NUMBER}(?:automated |manual |final |additional |more )?verifications?"
     r"(?: (?:plan|steps|checks|checklist|commands|contract|criteria|continued|automated|manual|\d+))?"
 )
 _WRITE = r"(?i)(?:[-*+] )?(?:\*\*|__)write(?::(?:\*\*|__)|(?:\*\*|__):)"
@@ -45,7 +39,9 @@ def is_classic(outline: Outline) -> bool:
 def read_classic(outline: Outline) -> Story:
     scopes, checks = scope_spans(outline), _verification_spans(outline)
     entries = (
-        entry for span in checks for entry in entries_in(_checked_blocks(outline, span), outline, Setting())
+        entry
+        for span in checks
+        for entry in entries_in(_checked_blocks(outline, span), outline, Surroundings())
     )
     return assemble(outline, Dialect.CLASSIC, read_scope(outline, scopes), entries, [*scopes, *checks])
 
@@ -97,41 +93,3 @@ def _checked_blocks(outline: Outline, span: Span) -> list[Block]:
         if level is None or (box_of(block) and not is_work):
             blocks.append(block)
     return blocks
-
-
-def assemble(
-    outline: Outline, dialect: Dialect, scope: Scope, entries: Iterable[Entry], spans: Iterable[Span]
-) -> Story:
-    """A story from its scope and entries, which were read in `spans`."""
-    header = read_header(outline)
-    goals, acceptance = outline.outermost(GOAL), outline.outermost(ACCEPTANCE)
-    criteria, problems = read_criteria(entries, outline.document.name)
-    return Story(
-        document=outline.document,
-        dialect=dialect,
-        id=header.id,
-        title=header.title,
-        goal="\n\n".join(outline.text(section.body) for section in goals),
-        acceptance=tuple(item for section in acceptance for item in items_in(outline.text(section.body))),
-        scope=scope,
-        criteria=criteria,
-        contract=merged([*header.spans, *spans, *(section.span for section in (*goals, *acceptance))]),
-        branch=header.branch,
-        worktree=header.worktree,
-        depends_on=header.depends_on,
-        problems=problems,
-    )
-
-
-def items_in(text: str) -> tuple[str, ...]:
-    """Each list item or paragraph, on one line and without its box."""
-    items: list[list[str]] = []
-    previous = ""
-    for line in text.split("\n"):
-        words = MARKER.sub("", line, count=1).strip()
-        if words and (not previous or words != line.strip()):
-            items.append([])
-        if words:
-            items[-1].append(words)
-        previous = words
-    return tuple(map(" ".join, items))

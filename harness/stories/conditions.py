@@ -55,11 +55,13 @@ Condition = Comparison | IsEmpty | WithinScope | Not | Joined
 SUCCEEDS = Comparison("exit_code", "==", 0)
 
 
+def parts_of(condition: Condition) -> tuple[Condition, ...]:
+    """The conditions that must each hold."""
+    return condition.operands if isinstance(condition, Joined) and condition.word == "and" else (condition,)
+
+
 def all_of(*conditions: Condition) -> Condition:
-    parts = (
-        each.operands if isinstance(each, Joined) and each.word == "and" else (each,) for each in conditions
-    )
-    operands = tuple(dict.fromkeys(operand for part in parts for operand in part))
+    operands = tuple(dict.fromkeys(part for each in conditions for part in parts_of(each)))
     return operands[0] if len(operands) == 1 else Joined("and", operands)
 
 

@@ -15,6 +15,7 @@ from harness.errors import InputError, Problem
 from harness.immutable import immutable
 from harness.text import decode, encoding_of
 
+MAX_STORY_BYTES = 1 << 20
 MAX_NESTING = 100
 """In markdown-it's levels, of which a list takes two. It drops the rest of a deeper file in silence."""
 

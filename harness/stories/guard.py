@@ -7,11 +7,12 @@ from difflib import SequenceMatcher
 
 from harness.errors import InputError
 from harness.stories.document import Document, Span, Splice
+from harness.stories.hidden import OPENING
+from harness.stories.inline import BOX
 from harness.stories.model import Dialect, Story
 from harness.stories.reader import read_story
 from harness.text import digest
 
-BOX = re.compile(r"^([\s>]*(?:[-*+]|\d+[.)])\s+)\[[ xX]\]")
 _LAYOUT = re.compile(r"\s+|(?<=-)-+")
 _MOST_LINES_COMPARED = 5000
 
@@ -59,7 +60,7 @@ def read_if_story(data: bytes | None, name: str) -> Story | None:
 def _record_spans(story: Story, *kept: str) -> list[Span]:
     document = story.document
     spans = [section.span for section in document.records]
-    spans += (Span(at, at + 1) for at, line in enumerate(document.lines) if "<!-- enso:" in line)
+    spans += (Span(at, at + 1) for at, line in enumerate(document.lines) if OPENING in line)
     if story.dialect is Dialect.V1:
         from harness.stories.v1.entries import RECORD_KEYS
 

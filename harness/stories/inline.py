@@ -12,6 +12,8 @@ _ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])")
 _QUOTATION = r""""[^"]*"|“[^“”]*”|(?<!\w)'[^']*'(?!\w)"""
 MARKER = re.compile(r"[ \t>]*(?:(?:[-*+•]|\d{1,9}[.)])(?:\s+|$))?(?:\[[ xX~/-]?\](?:\s+|$))?")
 """What opens a line of a list: its indent, bullet or number, and check box."""
+BOX = re.compile(r"^([\s>]*(?:[-*+]|\d+[.)])\s+)\[[ xX]\]")
+"""A list item's check box, after all that leads up to it."""
 
 
 def code_spans(text: str) -> Iterator[tuple[int, int, str]]:
@@ -66,7 +68,11 @@ def plain(prose: str) -> str:
     """Text without emphasis, link targets and escapes."""
     if not _MARKUP.search(prose):
         return prose
-    return _ESCAPED.sub(r"\1", _EMPHASIS.sub("", _LINK.sub(r"\1", prose)))
+    return unescaped(_EMPHASIS.sub("", _LINK.sub(r"\1", prose)))
+
+
+def unescaped(text: str) -> str:
+    return _ESCAPED.sub(r"\1", text)
 
 
 def without_comments(text: str, *, raw_html: bool = False) -> str:

@@ -1,16 +1,17 @@
 """The sections that the loop writes on a classic story. Only Loop State is ever rewritten."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from harness.results import Finding, Outcome, Reason, Result, Source
 from harness.stories.document import Document, Span, Splice
-from harness.stories.guard import BOX
-from harness.stories.markup import code, find_hidden, inline, quoted, table
+from harness.stories.hidden import find_hidden, replacing
+from harness.stories.inline import BOX
+from harness.stories.markup import MOST_ROWS, code, fields, inline, items, quoted, table
 from harness.stories.model import Story
 from harness.stories.records import LoopRecord
-from harness.stories.rulings import Ruling, replacing
-from harness.stories.verdicts import MOST_ROWS, findings_table, findings_tables
+from harness.stories.rulings import Ruling
+from harness.stories.verdicts import findings_table, findings_tables
 from harness.text import listing
 
 _LOG_HEADER = ("#", "Generator summary", "Quality verdict", "Rejection tier", "Key finding")
@@ -24,7 +25,7 @@ def with_loop_state(document: Document, record: LoopRecord) -> Document:
         f"contract `{record.contract[:12]}`",
         *(f"{code(n)} `{d[:12]}`" for n, d in record.frozen.items()),
     ]
-    fields = {
+    facts = {
         "Skill": "generator-evaluator-loop",
         "Invoked": inline(record.invoked),
         "Max iterations": record.limit,
@@ -33,7 +34,7 @@ def with_loop_state(document: Document, record: LoopRecord) -> Document:
         "Base commit": inline(record.base or "none"),
         "Frozen": listing(digests, 12),
     }
-    block = f"## Loop State\n\n{_fields(fields)}\n### Iteration Log\n\n{_log(record)}\n{record.as_line()}"
+    block = f"## Loop State\n\n{fields(facts)}\n### Iteration Log\n\n{_log(record)}\n{record.as_line()}"
     return document.edited([replacing(document, "loop state", "loop", block)])
 
 
@@ -61,30 +62,27 @@ def with_ticks(story: Story, result: Result) -> Document:
 
 
 def execution_notes(iteration: int, notes: str, files: Sequence[str]) -> str:
-    changed = "".join(f"- {code(path)}\n" for path in files[:MOST_ROWS])
-    more = f"- and {len(files) - MOST_ROWS:,} more\n" if len(files) > MOST_ROWS else ""
+    changed = "".join(f"{line}\n" for line in items(files, code))
     said = quoted(notes) if notes.strip() else "The generator left no notes.\n"
-    listed = f"**Files changed:**\n\n{changed}{more}" if files else "**Files changed:** none\n"
+    listed = f"**Files changed:**\n\n{changed}" if files else "**Files changed:** none\n"
     return f"## Execution Notes — Iteration {iteration}\n\n{said}\n{listed}"
 
 
 def evaluation_result(result: Result, again: bool) -> str:
     """`again` is for an evaluation that followed a pause rather than a generator's turn."""
-    fields = {
+    facts = {
         "Status": result.status,
         "Conventions loaded": inline(", ".join(result.conventions), 1000) or "none",
     }
     notes = "".join(f"- {inline(note)}\n" for note in (*result.notes, *result.honoured)[:MOST_ROWS])
     title = f"## Evaluation Result — {'After ' if again else ''}Iteration {result.iteration}"
-    return f"{title}\n\n{_fields(fields)}\n{findings_tables(result, 3)}" + (
-        notes and f"\n### Notes\n\n{notes}"
-    )
+    return f"{title}\n\n{fields(facts)}\n{findings_tables(result, 3)}" + (notes and f"\n### Notes\n\n{notes}")
 
 
 def pause_notice(result: Result, record: LoopRecord, subject: Finding | None, notes: str) -> str:
     """`subject` is the finding that the question is about, and `notes` are the generator's."""
     criterion = next((each for each in result.checks if subject and each.id == subject.criterion), None)
-    parts = [_fields({"Iteration": record.iteration, "Reason": record.reason})]
+    parts = [fields({"Iteration": record.iteration, "Reason": record.reason})]
     if criterion:
         parts.append(f"**Criterion {inline(criterion.id)}:**\n\n{quoted(criterion.text, 1000)}")
     if record.reason is not Reason.BUDGET:
@@ -111,10 +109,6 @@ def _views(result: Result, subject: Finding | None, notes: str) -> list[str]:
     theirs = quoted("\n".join(disputes) or notes.strip() or "It gave none.", 1500)
     ours = findings_table(others) if others else "Nothing else stands.\n"
     return [f"**The generator's view:**\n\n{theirs}", f"**The evaluator's view:**\n\n{ours}{detail}"]
-
-
-def _fields(fields: Mapping[str, object]) -> str:
-    return "".join(f"**{name}:** {value}\n" for name, value in fields.items())
 
 
 def _log(record: LoopRecord) -> str:

@@ -98,9 +98,8 @@ class Criterion:
 
     @property
     def cannot_fail(self) -> bool:
-        return bool(self.steps) and sum(s.cannot_fail for s in self._decided_by_status_alone()) == len(
-            self.steps
-        )
+        harmless = [step for step in self._decided_by_status_alone() if step.cannot_fail]
+        return 0 < len(harmless) == len(self.steps)
 
     def _decided_by_status_alone(self) -> list[Step]:
         return [step for step in self.steps if step.condition is None or not reads_more(step.condition)]

@@ -1,20 +1,14 @@
 """What a story carries of its loop, so that the loop can resume from the story alone."""
 
-import json
 import re
-from dataclasses import asdict, field
-from typing import Literal, TypeVar
+from dataclasses import field
+from typing import Literal
 
-from harness.errors import InputError, Problem
 from harness.immutable import immutable
 from harness.results import Finding, Reason, Status
 from harness.stories.document import Document
-from harness.stories.markup import find_hidden, hidden
+from harness.stories.hidden import hidden, read_hidden
 
-FORMAT = 1
-MAX_STORY_BYTES = 1 << 20
-
-Stored = TypeVar("Stored")
 LoopStatus = Literal["RUNNING", "ACCEPTED", "ESCALATED", "EXHAUSTED"]
 
 
@@ -77,31 +71,13 @@ class LoopRecord:
         return self.status in ("ESCALATED", "EXHAUSTED")
 
     def as_line(self) -> str:
-        return hidden("loop", {"format": FORMAT, **asdict(self)})
+        return hidden("loop", self)
 
 
 def read_record(document: Document) -> LoopRecord | None:
     """The story's loop, if it has one. A Loop State that another tool kept is read from its text."""
     records = read_hidden(document, "loop", LoopRecord)
     return records[-1][1] if records else _as_written(document)
-
-
-def read_hidden(document: Document, kind: str, shape: type[Stored]) -> list[tuple[int, Stored]]:
-    """Each stored object of a kind, with the index of its line."""
-    return [(index, _load(text, shape, document, index)) for index, text in find_hidden(document, kind)]
-
-
-def _load(text: str, shape: type[Stored], document: Document, index: int) -> Stored:
-    import msgspec
-
-    try:
-        data = json.loads(text)
-        if data.get("format") == FORMAT:
-            return msgspec.convert(data, shape)
-        message = f"this record has format {data.get('format')}, which this enso can't read; upgrade enso"
-    except (ValueError, RecursionError) as error:
-        message = f"this record is damaged ({error}); restore the line from git, or delete it"
-    raise InputError(Problem(message, document.name, index + 1))
 
 
 def _as_written(document: Document) -> LoopRecord | None:

@@ -1,14 +1,13 @@
 """People's rulings and reviewers' judgements, as a story holds them."""
 
-from dataclasses import asdict, field
+from dataclasses import field
 
 from harness.immutable import immutable
 from harness.results import Decider
-from harness.stories.document import Document, Section, Span, Splice
-from harness.stories.markup import code, find_hidden, hidden, inline, quoted
+from harness.stories.document import Document, Section, Span
+from harness.stories.hidden import hidden, read_hidden, replacing
+from harness.stories.markup import MOST_ROWS, code, inline, quoted
 from harness.stories.model import Criterion, Dialect, Story
-from harness.stories.records import FORMAT, read_hidden
-from harness.stories.verdicts import MOST_ROWS
 from harness.text import digest, listing
 
 _LONGEST_TEXT = 20_000
@@ -64,7 +63,7 @@ class Ruling:
             *(f"- **Allowed:** {code(path)}\n" for path in self.allowed),
         ]
         words = quoted(self.text, _LONGEST_TEXT) if self.text else ""
-        return "\n".join(filter(None, [words, "".join(acts), _as_line("ruling", self)]))
+        return "\n".join(filter(None, [words, "".join(acts), hidden("ruling", self)]))
 
 
 def fingerprint(criterion: Criterion) -> str:
@@ -102,19 +101,8 @@ def with_judgements(document: Document, judged: Ruling) -> Document:
     lines = [f"{each.id} was passed by the {each.by}, on {listing(each.files)}" for each in record.passes]
     lines += [f"{path} is as it was when a ruling on it was last relied on" for path in record.stamps]
     listed = "".join(f"- {inline(line)}\n" for line in lines[:MOST_ROWS])
-    block = f"## Recorded Judgements\n\n{listed}\n{_as_line('judgements', record)}"
+    block = f"## Recorded Judgements\n\n{listed}\n{hidden('judgements', record)}"
     return document.edited([replacing(document, "recorded judgements", "judgements", block)])
-
-
-def replacing(document: Document, key: str, kind: str, block: str) -> Splice:
-    """Put a block where its last version was: from its heading to its hidden line, and no further."""
-    section = document.section(key)
-    marks = find_hidden(document, kind, section.span) if section else []
-    return (
-        Splice(Span(section.span.start, marks[-1][0] + 1), block)
-        if section and marks
-        else document.appending(block)
-    )
 
 
 def _typed_text(document: Document, section: Section, written: list[int]) -> str:
@@ -124,7 +112,3 @@ def _typed_text(document: Document, section: Section, written: list[int]) -> str
     _, _, in_title = section.title.partition(":")
     is_comment = text.startswith("<!--") and text.find("-->") == len(text) - 3
     return "\n".join(filter(None, [in_title.strip(" *"), "" if is_comment else text]))
-
-
-def _as_line(kind: str, ruling: Ruling) -> str:
-    return hidden(kind, {"format": FORMAT, **asdict(ruling)})

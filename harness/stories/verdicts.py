@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from harness.results import CheckResult, Finding, Outcome, Result, Source, Tier, of_tier
-from harness.stories.markup import inline, quoted, table
+from harness.stories.markup import MOST_ROWS, inline, quoted, table
 
-MOST_ROWS = 60
 _MOST_DETAILS = 5
 _DESIGN_SOURCES = (Source.DESIGN, Source.DISPUTE)
 

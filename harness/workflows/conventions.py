@@ -12,8 +12,9 @@ from harness.conventions.enforce import enforce
 from harness.conventions.library import load_conventions, unreviewed
 from harness.environment.variables import user_shell
 from harness.errors import InputError
+from harness.evaluation.verdict import numbered, status_of
 from harness.immutable import immutable
-from harness.results import Finding, Reason, Result, Status, Tier, of_tier
+from harness.results import Result
 from harness.store import state_folder
 from harness.workspace.repository import Repository
 from harness.workspace.snapshots import Snapshot
@@ -21,13 +22,13 @@ from harness.workspace.workspace import Change, Workspace
 
 
 @immutable
-class Audit:
+class Enforced:
     result: Result
     rules: int
     files: int
 
 
-def audit(root: Path | None, base: str | None, everything: bool, staged: bool) -> Audit:
+def hold_to_conventions(root: Path | None, base: str | None, everything: bool, staged: bool) -> Enforced:
     """With `everything`, each file counts as new. With `staged`, files are read from git's index."""
     started = time.monotonic()
     root = (root or find_root(Path.cwd())).resolve()
@@ -45,14 +46,14 @@ def audit(root: Path | None, base: str | None, everything: bool, staged: bool) -
         notes.append(f"nothing differs from {commit[:10]}; name another `--base`, or use `--all`")
     result = Result(
         "",
-        *_verdict(findings),
-        findings=tuple(replace(each, id=f"F{number}") for number, each in enumerate(findings, 1)),
+        *status_of((), findings, ()),
+        findings=numbered(findings),
         notes=(*conventions.notes, *notes, *unreviewed(docs)),
         conventions=tuple(doc.label for doc in docs),
         seconds=time.monotonic() - started,
     )
     files = sum(each.after is not None for each in change.files)
-    return Audit(result, len({rule for doc in docs for rule in doc.rules}), files)
+    return Enforced(result, len({rule for doc in docs for rule in doc.rules}), files)
 
 
 def _change(workspace: Workspace, commit: str | None, staged: bool) -> Change:
@@ -70,9 +71,3 @@ def _staged(workspace: Workspace, repository: Repository) -> Snapshot:
             shutil.copy(index, f"{folder}/index")
         git = replace(workspace.git, env={**workspace.git.env, "GIT_INDEX_FILE": f"{folder}/index"})
         return Snapshot(git.text("write-tree"))
-
-
-def _verdict(findings: list[Finding]) -> tuple[Status, Reason | None]:
-    if of_tier(Tier.OBJECTIVE, findings):
-        return Status.REJECTED, None
-    return (Status.ESCALATED, Reason.SUBJECTIVE_DISAGREEMENT) if findings else (Status.ACCEPTED, None)

@@ -15,7 +15,7 @@ from harness.masking import Mask
 from harness.results import Status
 from harness.stories.model import Dialect
 from harness.stories.v1.entries import add_decision, last_status
-from harness.stories.v1.header import Header, read_header
+from harness.stories.v1.position import Position, read_position
 from harness.stories.v1.transitions import require_move, transition
 from harness.workflows.locate import locate_to_write
 from harness.workflows.person import require_person
@@ -27,7 +27,7 @@ _MAY_BE_UNFINISHED = (State.PLANNING, State.PLAN_REVIEW, State.ESCALATED, State.
 class Decided:
     story: str
     move: Move
-    header: Header
+    position: Position
     notes: tuple[str, ...]
     next_commands: tuple[str, ...]
 
@@ -43,12 +43,12 @@ def decide(path: Path, event: str, rationale: str, root: Path | None) -> Decided
         if move.actor is Role.HUMAN:
             document = add_decision(document, move.event, rationale, time=time)
         moved = site.save(transition(document, move.event, time=time, note=rationale))
-    header = read_header(moved.story.document)
-    return Decided(site.label, move, header, _notes(site, move, header), _next_commands(moved, header))
+    position = read_position(moved.story.document)
+    return Decided(site.label, move, position, _notes(site, move, position), _next_commands(moved, position))
 
 
-def _next_commands(site: Site, header: Header) -> tuple[str, ...]:
-    run = [f"enso run {site.typed}"] if header.state in RUNNABLE else []
+def _next_commands(site: Site, position: Position) -> tuple[str, ...]:
+    run = [f"enso run {site.typed}"] if position.state in RUNNABLE else []
     return (*run, *decisions_open(site.story.document, site.typed))
 
 
@@ -57,11 +57,11 @@ def _allowed(site: Site, event: str) -> Move:
     if story.dialect is not Dialect.V1:
         message = f"only an {Dialect.V1} story has events; use `enso rule` or `enso done` on this one"
         raise InputError(Problem(message, story.name))
-    header = read_header(story.document)
-    move = require_move(story.document, header, event)
+    position = read_position(story.document)
+    move = require_move(story.document, position, event)
     if not move.is_decided:
         message = f"`{event}` is the {move.actor}'s event, not a person's; use `enso run {site.typed}`"
-        raise InputError(Problem(message, story.name, header.root["state"].line))
+        raise InputError(Problem(message, story.name, position.root["state"].line))
     if problems := _obstacles(site, move):
         raise InputError(*problems)
     return move
@@ -78,10 +78,10 @@ def _obstacles(site: Site, move: Move) -> list[Problem]:
     return problems
 
 
-def _notes(before: Site, move: Move, header: Header) -> tuple[str, ...]:
+def _notes(before: Site, move: Move, position: Position) -> tuple[str, ...]:
     document, notes = before.story.document, []
-    if header.contract_version > read_header(document).contract_version:
-        notes.append(f"the contract is now version {header.contract_version}")
+    if position.contract_version > read_position(document).contract_version:
+        notes.append(f"the contract is now version {position.contract_version}")
     if move.target is State.ACCEPTED and (status := last_status(document)) is not Status.ACCEPTED:
         said = f"the last evaluation was {status}" if status else "no evaluation is recorded"
         notes.append(f"{said}; `enso gate` runs the checks again, whatever the state")

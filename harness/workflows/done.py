@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from harness.contract.completion import is_in_completed
 from harness.errors import InputError, Problem
 from harness.evaluation.evaluation import Evaluation
+from harness.evaluation.options import Options
 from harness.evaluation.project import COMPLETED, Site
-from harness.evaluation.verifier import Options, Verifier
+from harness.evaluation.verifier import Verifier
 from harness.files import relative_name, require_writable
 from harness.journal import now
 from harness.loops.story.books import fitting
@@ -22,7 +24,7 @@ from harness.stories.records import read_record
 from harness.stories.rulings import with_judgements
 from harness.workflows.locate import locate_to_write
 from harness.workflows.person import require_person
-from harness.workflows.verify import remember
+from harness.workflows.verify import remember_verified
 
 
 class _AfterItsLoop(Verifier):
@@ -58,7 +60,7 @@ def done(path: Path, root: Path | None, write: Sequence[str], options: Options) 
             verifier.run(lambda _, result, evaluation: ends.append((result, evaluation)))
             result, evaluation = ends[0]
             if not (evaluation and result.accepted):
-                remember(site, result)
+                remember_verified(site, result)
                 return result
             return replace(result, notes=(*result.notes, _complete(site, result, evaluation)))
 
@@ -66,11 +68,11 @@ def done(path: Path, root: Path | None, write: Sequence[str], options: Options) 
 def _require_completable(site: Site) -> None:
     require_writable(site.path, site.story.name)
     if site.story.dialect is Dialect.V1:
-        from harness.stories.v1.header import read_header
+        from harness.stories.v1.position import read_position
         from harness.stories.v1.transitions import require_move
 
-        require_move(site.story.document, read_header(site.story.document), "mark_done")
-    elif site.path.parent.name == "completed":
+        require_move(site.story.document, read_position(site.story.document), "mark_done")
+    elif is_in_completed(site.path):
         raise InputError(
             Problem("the story is complete already; `enso verify` checks it again", site.story.name)
         )

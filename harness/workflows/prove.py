@@ -20,11 +20,12 @@ from harness.integrity.replay import Replay
 from harness.integrity.scratch import Unsound
 from harness.integrity.sessions import session_finding
 from harness.integrity.side import Side
-from harness.results import CheckFinished, CheckResult, CheckStarted, Outcome, Stage
+from harness.progress import CheckFinished, CheckStarted, Stage
+from harness.results import CheckResult, Outcome
 from harness.stories.model import Criterion
 
 
-class Turn(StrEnum):
+class Shift(StrEnum):
     """How a check went from the base to the change."""
 
     PROVED = "red to green"
@@ -34,11 +35,11 @@ class Turn(StrEnum):
     UNKNOWN = "not decided"
 
 
-_TURNS = {
-    (Outcome.FAIL, Outcome.PASS): Turn.PROVED,
-    (Outcome.PASS, Outcome.PASS): Turn.GREEN,
-    (Outcome.FAIL, Outcome.FAIL): Turn.RED,
-    (Outcome.PASS, Outcome.FAIL): Turn.BROKEN,
+_SHIFTS = {
+    (Outcome.FAIL, Outcome.PASS): Shift.PROVED,
+    (Outcome.PASS, Outcome.PASS): Shift.GREEN,
+    (Outcome.FAIL, Outcome.FAIL): Shift.RED,
+    (Outcome.PASS, Outcome.FAIL): Shift.BROKEN,
 }
 
 
@@ -50,7 +51,7 @@ class Attempt:
 
 
 @immutable
-class Row:
+class Pair:
     before: Attempt
     after: Attempt
 
@@ -59,20 +60,20 @@ class Row:
         return self.after.run.result
 
     @property
-    def turn(self) -> Turn:
-        return _TURNS.get((self.before.outcome, self.after.outcome), Turn.UNKNOWN)
+    def shift(self) -> Shift:
+        return _SHIFTS.get((self.before.outcome, self.after.outcome), Shift.UNKNOWN)
 
 
 @immutable
 class Proof:
     story: str
     base: str | None
-    rows: tuple[Row, ...]
+    rows: tuple[Pair, ...]
     notes: tuple[str, ...]
 
     @property
     def holds(self) -> bool:
-        return any(row.turn is Turn.PROVED for row in self.rows)
+        return any(row.shift is Shift.PROVED for row in self.rows)
 
 
 def prove(path: Path, root: Path | None, options: Options) -> Proof:
@@ -95,7 +96,7 @@ def prove(path: Path, root: Path | None, options: Options) -> Proof:
             )
         options.progress(Stage("On the base, with the change's tests"))
         before = _attempts(ground, criteria, _without_the_work(ground, criteria, after), "before")
-    rows = tuple(map(Row, before, after))
+    rows = tuple(map(Pair, before, after))
     proof = Proof(site.label, ground.base, rows, (*ground.notes(), *_unsound(rows)))
     if not proof.holds and (reasons := list(_unsound(rows))):
         raise CouldNotRun(*reasons)
@@ -139,7 +140,7 @@ def _attempt(replay: Replay, criterion: Criterion) -> Attempt:
     return Attempt(Outcome.FAIL if run.missing or is_hollow else run.result.result, run)
 
 
-def _unsound(rows: Sequence[Row]) -> Iterator[str]:
+def _unsound(rows: Sequence[Pair]) -> Iterator[str]:
     for row in rows:
         if attempt := next((each for each in (row.before, row.after) if each.is_unsound), None):
             yield f"{row.check.id} can't be tried in a copy: {attempt.run.result.reason}"

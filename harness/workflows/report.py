@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from harness.errors import CouldNotRun, InputError, Problem
-from harness.evaluation.own_reports import remember
+from harness.evaluation.own_files import remember_own
 from harness.evaluation.project import absolute, read_story_file
 from harness.files import read_if_present, require_writable, write_atomically
 from harness.reports import render
@@ -64,7 +64,7 @@ def _write(path: Path, report: bytes) -> None:
         _append(path, report)
     else:
         write_atomically(path, report)
-        remember(path, report)
+        remember_own(path, report)
 
 
 def _append(path: Path, data: bytes) -> None:

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from harness.contract.rulings import Rulings, is_waivable
 from harness.errors import InputError, Problem
+from harness.evaluation.ground import work_since
+from harness.evaluation.options import Options
 from harness.evaluation.project import Site
-from harness.evaluation.verifier import Options, work_since
 from harness.files import relative_name, require_writable
 from harness.immutable import immutable
 from harness.journal import now

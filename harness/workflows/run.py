@@ -8,7 +8,8 @@ from pathlib import Path
 from harness.agents.budget import Budget
 from harness.loops.story.loop import Stopped, run_story
 from harness.loops.story.state import Orders
-from harness.results import Progress, Result
+from harness.progress import Progress
+from harness.results import Result
 
 _HOOK_SECONDS = 600
 

@@ -3,6 +3,7 @@
 from enum import Enum, auto
 from pathlib import Path
 
+from harness.contract.completion import is_in_completed
 from harness.machine.lifecycle import RUNNABLE, State
 from harness.stories.model import Dialect, Story
 from harness.stories.records import read_record
@@ -36,7 +37,7 @@ def state_name(path: Path, story: Story) -> str:
         from harness.stories.v1.frontmatter import read_frontmatter
 
         return read_frontmatter(story.document).root["state"].text
-    if path.parent.name == "completed":
+    if is_in_completed(path):
         return "completed"
     record = read_record(story.document)
     return record.status if record else "open"

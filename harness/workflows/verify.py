@@ -6,9 +6,10 @@ from pathlib import Path
 
 from harness.errors import EnsoError
 from harness.evaluation.evaluation import Evaluation
+from harness.evaluation.options import Options
 from harness.evaluation.project import Site, expand, open_site
-from harness.evaluation.verifier import Options, Verifier, failed
-from harness.results import Result, Status
+from harness.evaluation.verifier import Verifier
+from harness.results import Result, Status, failed
 from harness.store import load, save
 
 
@@ -34,7 +35,7 @@ def evaluate_each(
         if result.status is Status.REJECTED and not options.gating:
             result = replace(result, next_commands=(f"enso run {site.typed} --generator CMD",))
         if evaluation and (result.findings or not options.gating):
-            remember(site, result)
+            remember_verified(site, result)
         results[site.path] = result
         on_result(result)
 
@@ -45,7 +46,7 @@ def evaluate_each(
     return [results[each.path] if isinstance(each, Site) else each for each in stories]
 
 
-def remember(site: Site, result: Result) -> None:
+def remember_verified(site: Site, result: Result) -> None:
     save(_last_file(site), result)
 
 

@@ -19,6 +19,7 @@ from harness.workspace.byproducts import is_byproduct
 from harness.workspace.git import Git
 from harness.workspace.repository import Repository
 
+PLAIN, LINK = "100644", "120000"
 NESTED = "160000"
 """The mode of a nested repository. In a snapshot its id is that of the nested snapshot's tree."""
 
@@ -68,9 +69,8 @@ class Camera:
             Git(scratch).bytes("init", "--quiet", "--bare", "--template=", "git")
             self._env |= {"GIT_DIR": str(scratch / "git"), "GIT_WORK_TREE": str(top)}
         elif repository.index.exists():
-            shutil.copy2(
-                repository.index, scratch / "index"
-            )  # Its mtime tells git which entries to distrust.
+            # Its mtime tells git which entries to distrust.
+            shutil.copy2(repository.index, scratch / "index")
             self._prepare_index()
 
     @property

@@ -11,7 +11,7 @@ from harness.agents.budget import Budget
 from harness.agents.messages import Request
 from harness.config import AgentSettings
 from harness.masking import Mask
-from harness.results import AgentLine, Notice
+from harness.progress import AgentLine, Notice
 from harness.shell import Shell
 
 

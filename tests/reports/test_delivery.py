@@ -9,7 +9,7 @@ from xml.etree.ElementTree import parse
 import pytest
 
 from harness.errors import InputError
-from harness.evaluation.own_reports import is_own_report
+from harness.evaluation.own_files import is_own_file
 from harness.workflows.report import append_step_summary, refuse_unfit, write_reports
 from tests.reports.samples import REJECTED
 from tests.support import STORY, story_text
@@ -124,11 +124,11 @@ def test_the_step_summary_stays_within_its_limit(tmp_path):
 
 def test_a_report_is_known_as_ours_only_while_it_is_unchanged(tmp_path):
     path = tmp_path / "report.xml"
-    assert not is_own_report(path)
+    assert not is_own_file(path)
     write_reports({"junit": path}, [REJECTED])
-    assert is_own_report(path)
+    assert is_own_file(path)
     path.write_text("import os")
-    assert not is_own_report(path)
+    assert not is_own_file(path)
 
 
 def test_report_shows_the_last_verify_without_touching_the_project(project):

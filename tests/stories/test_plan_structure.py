@@ -2,9 +2,8 @@
 
 import pytest
 
-from harness.stories.criteria.reading import read_line
 from harness.stories.model import Expect, Kind
-from tests.support_reading import read
+from tests.support_reading import read, read_line
 
 
 def runs(text: str) -> list[tuple[str, str]]:

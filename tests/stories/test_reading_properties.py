@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from harness.errors import InputError
 from harness.stories.conditions import Comparison, IsEmpty, Joined, Not, WithinScope
-from harness.stories.criteria.reading import read_entry, read_line
+from harness.stories.criteria.reading import read_entry
 from harness.stories.expectations.exact import parse_exact
 from harness.stories.model import Kind
 from tests.support import story_text
-from tests.support_reading import read
+from tests.support_reading import read, read_line
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "150"))
 seeded = settings(

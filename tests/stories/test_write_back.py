@@ -9,9 +9,9 @@ from markdown_it import MarkdownIt
 from harness.loops.story.books import book_for, written
 from harness.loops.story.state import Entry, Turn
 from harness.results import CheckResult, Citation, Finding, Outcome, Reason, Result, Source, Status, Tier
-from harness.stories.document import Document
+from harness.stories.document import MAX_STORY_BYTES, Document
 from harness.stories.reader import read_story
-from harness.stories.records import MAX_STORY_BYTES, LoopRecord, Row, read_record
+from harness.stories.records import LoopRecord, Row, read_record
 from harness.stories.rulings import Ruling, Waiver, read_rulings
 from harness.workspace.workspace import FileChange
 from tests.support import story_text

@@ -7,8 +7,8 @@ import yaml
 
 from harness.config import load_settings, on_disk
 from harness.errors import InputError
-from harness.workflows.conventions import audit
-from harness.workflows.init.init import Action, set_up
+from harness.workflows.conventions import hold_to_conventions
+from harness.workflows.init.init import Action, init
 from tests.support import STORY
 
 # Every line of the first text breaks one starter rule; the second comes close to each, and breaks none.
@@ -95,7 +95,7 @@ def test_init_says_what_it_wrote_and_a_second_call_changes_nothing(project, inst
 )
 def test_the_roles_go_to_the_agents_on_path(project, installed, agents, roles):
     installed(*agents)
-    set_up(project.root, (), None, False)
+    init(project.root, (), None, False)
     settings = load_settings(on_disk(project.root))
     assert (settings.generator.command, settings.reviewer.command) == roles
 
@@ -105,8 +105,8 @@ def test_every_starter_rule_fires_and_lets_near_misses_pass(project):
         project.write(f"bad/{name}", bad)
         project.write(f"good/{name}", good)
     shutil.rmtree(project.root / ".git")
-    set_up(project.root, ["claude"], None, False)
-    done = audit(project.root, None, everything=True, staged=False)
+    init(project.root, ["claude"], None, False)
+    done = hold_to_conventions(project.root, None, everything=True, staged=False)
     lines = {(f"bad/{name}", n + 1) for name, (bad, _) in SAMPLES.items() for n in range(bad.count("\n"))}
     assert {(each.file, each.line) for each in done.result.findings} == {*lines, ("bad/a.sh", None)}
     assert len({each.key for each in done.result.findings}) == done.rules
@@ -121,14 +121,14 @@ def test_every_starter_rule_fires_and_lets_near_misses_pass(project):
 )
 def test_what_is_there_is_neither_overwritten_nor_hidden(project, files):
     project.commit({**files, "a.py": ""})
-    set_up(project.root, ["claude"], None, False)
+    init(project.root, ["claude"], None, False)
     assert {name: project.read(name) for name in files} == files
     assert load_settings(on_disk(project.root)).jobs == 2
 
 
 def test_a_broken_link_is_not_written_through(project, tmp_path):
     (project.root / "enso.toml").symlink_to(tmp_path / "elsewhere.toml")
-    assert set_up(project.root, ["claude"], None, False).steps[0].action is Action.KEPT
+    assert init(project.root, ["claude"], None, False).steps[0].action is Action.KEPT
     assert not (tmp_path / "elsewhere.toml").exists()
 
 
@@ -137,7 +137,7 @@ def test_the_hook_joins_an_agent_s_settings_and_all_else_stays(project):
     settings = {"theme": "dark", "hooks": {"AfterAgent": [theirs], "BeforeTool": []}}
     text = json.dumps(settings, indent="\t", ensure_ascii=False).replace("\n", "\r\n")
     path = project.write(".gemini/settings.json", text.encode("utf-8-sig"))
-    set_up(project.root, ["gemini"], project.write("my story.md", "# A story\n"), False)
+    init(project.root, ["gemini"], project.write("my story.md", "# A story\n"), False)
 
     merged = json.loads(path.read_bytes())
     (ours,) = merged["hooks"]["AfterAgent"].pop()["hooks"]
@@ -152,7 +152,7 @@ def test_settings_that_cannot_be_merged_stop_init_before_it_writes(project, text
     project.story("`true` passes", files={".claude/settings.json": text})
     before = files_in(project.root)
     with pytest.raises(InputError, match=r"settings\.json.*by hand"):
-        set_up(project.root, ["claude"], project.root / STORY, False)
+        init(project.root, ["claude"], project.root / STORY, False)
     assert files_in(project.root) == before
 
 
@@ -168,13 +168,13 @@ def test_a_request_that_cannot_be_met_writes_nothing(project, monkeypatch, agent
     project.story("`true` passes")
     monkeypatch.chdir(project.root)
     with pytest.raises(InputError, match=words):
-        set_up(None, agents, Path(story), False)
+        init(None, agents, Path(story), False)
     assert list(files_in(project.root)) == [STORY]
 
 
 def test_what_it_wrote_is_no_stray_write_until_it_is_edited(project):
     project.story("`test -f a.py` passes", files={"a.py": "x = 1\n"})
-    set_up(project.root, ["aider"], None, True)
+    init(project.root, ["aider"], None, True)
     assert "is ACCEPTED" in project.enso("hook", "stop", STORY, stdin="{}").stdout
     assert project.verify().code == 0
     project.write("conventions/python.md", "# Anything goes\n")

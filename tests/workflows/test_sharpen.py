@@ -7,7 +7,7 @@ import pytest
 from harness.agents.messages import UnusableReply
 from harness.errors import CouldNotRun, InputError
 from harness.masking import Mask
-from harness.results import no_progress
+from harness.progress import no_progress
 from harness.stories.reader import read_story
 from harness.stories.records import LoopRecord
 from harness.workflows.lint.lint import lint

@@ -6,9 +6,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness.agents.events import Event
 from harness.agents.failures import failure
 from harness.agents.messages import Request
+from harness.agents.payloads import Payload
 from harness.agents.permits import permitted
 from harness.agents.presets import Invocation, Preset
 from harness.agents.schemas import inlined
@@ -43,7 +43,7 @@ class _Transcript(EventTranscript):
     IGNORED = ("user",)
     _resets_in: float | None = None
 
-    def event(self, event: Event) -> Iterator[str]:
+    def event(self, event: Payload) -> Iterator[str]:
         match event.text("type"), event.text("subtype"):
             case "assistant", _:
                 yield from filter(None, map(_shown, event["message.content"].each()))
@@ -57,7 +57,7 @@ class _Transcript(EventTranscript):
                 yield from filter(None, [] if self.heard else [event.text("result")])
                 self._result(event)
 
-    def _result(self, event: Event) -> None:
+    def _result(self, event: Payload) -> None:
         usage, answer = event["usage"], event["structured_output"].value
         read = usage.total("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
         self.usage = Usage(read, usage.total("output_tokens"), event.number("total_cost_usd"))
@@ -72,7 +72,7 @@ class _Transcript(EventTranscript):
                 self.refuse(action(denial.text("tool_name"), denial["tool_input"]))
 
 
-def _shown(block: Event) -> str:
+def _shown(block: Payload) -> str:
     if block.text("type") == "tool_use":
         return f"→ {action(block.text('name'), block['input'])}"
     return block.text("text")

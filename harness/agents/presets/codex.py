@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from harness.agents.events import Event
 from harness.agents.failures import failure
 from harness.agents.messages import Reply, Request
+from harness.agents.payloads import Payload
 from harness.agents.presets import Invocation, Preset
 from harness.agents.schemas import strict
 from harness.agents.transcripts import LONGEST_REPLY, TOO_LONG, Ended, EventTranscript, action
@@ -29,7 +29,7 @@ def _invocation(request: Request, root: Path, folder: Path) -> Invocation:
 class _Transcript(EventTranscript):
     NOISE = r"WARNING: This thread is configured to ask a human|- To (review|change|disable) "
 
-    def event(self, event: Event) -> Iterator[str]:
+    def event(self, event: Payload) -> Iterator[str]:
         match event.text("type"):
             case "item.started" if event["item.command"]:
                 yield f"→ {action('run', event['item'])}"
@@ -53,7 +53,7 @@ class _Transcript(EventTranscript):
         is_failure = bool(self.error or ended.code)
         return replace(TOO_LONG, usage=self.usage) if too_long and not is_failure else super().reply(ended)
 
-    def _item(self, item: Event) -> Iterator[str]:
+    def _item(self, item: Payload) -> Iterator[str]:
         self.error = None
         if item.text("type") == "agent_message":
             self.text = item.text("text")

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from harness.agents.events import Event
 from harness.agents.failures import failure
 from harness.agents.messages import Reply, Request
+from harness.agents.payloads import Payload
 from harness.agents.permits import permitted
 from harness.agents.presets import Invocation, Preset
 from harness.agents.transcripts import LONGEST_REPLY, Ended, EventTranscript, action
@@ -67,7 +67,7 @@ class _Transcript(EventTranscript):
         self._unshown = ""
         self._whole = True
 
-    def event(self, event: Event) -> Iterator[str]:
+    def event(self, event: Payload) -> Iterator[str]:
         kind = event.text("type")
         if kind == "message" and event.text("role") == "assistant":
             yield from self._piece(event.text("content"))
@@ -99,14 +99,14 @@ class _Transcript(EventTranscript):
         *lines, self._unshown = (self._unshown[:LONGEST_REPLY] + piece).split("\n")
         return lines
 
-    def _tool_use(self, event: Event) -> str:
+    def _tool_use(self, event: Payload) -> str:
         self.text, self._whole = "", True
         call = action(event.text("tool_name"), event["parameters"])
         if event.text("tool_name") in _EDITING:
             self._edits[event.text("tool_id")] = call
         return f"→ {call}"
 
-    def _tool_error(self, event: Event) -> str:
+    def _tool_error(self, event: Payload) -> str:
         edit, words = self._edits.get(event.text("tool_id")), event.text("error.message")
         if edit and re.search(
             "policy|not_registered|not in workspace", f"{event.text('error.type')} {words}"
@@ -114,7 +114,7 @@ class _Transcript(EventTranscript):
             self.refuse(edit)
         return f"✗ {one_line(words)}"
 
-    def _result(self, event: Event) -> None:
+    def _result(self, event: Payload) -> None:
         if event.has("response"):
             self.text = event.text("response")
         if event["error"] or event.text("status") == "error":

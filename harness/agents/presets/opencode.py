@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness.agents.events import Event
 from harness.agents.failures import failure
 from harness.agents.messages import Request
+from harness.agents.payloads import Payload
 from harness.agents.permits import permitted
 from harness.agents.presets import Invocation, Preset
 from harness.agents.transcripts import EventTranscript, action
@@ -28,7 +28,7 @@ def _invocation(request: Request, root: Path, folder: Path) -> Invocation:
 
 
 class _Transcript(EventTranscript):
-    def event(self, event: Event) -> Iterator[str]:
+    def event(self, event: Payload) -> Iterator[str]:
         part = event["part"] or event
         match event.text("type"):
             case "text":
@@ -47,13 +47,13 @@ class _Transcript(EventTranscript):
             case "error":
                 self._error(event)
 
-    def _tool(self, tool: str, state: Event) -> str:
+    def _tool(self, tool: str, state: Payload) -> str:
         call, error = action(tool, state["input"]), state.text("error")
         if tool.endswith(_EDITING) and ("a rule which prevents" in error or "permission" in error.lower()):
             self.refuse(call)
         return f"✗ {call}: {one_line(error, 90)}" if error else f"→ {call}"
 
-    def _error(self, event: Event) -> None:
+    def _error(self, event: Payload) -> None:
         error = event["error.data"] or event["error"]
         words = f"{event.text('error.name')}: {error.text('message') or event.text('error', 'message')}"
         if stated := error.text("responseHeaders.retry-after"):

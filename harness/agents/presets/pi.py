@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness.agents.events import Event
 from harness.agents.failures import failure
 from harness.agents.messages import Request
+from harness.agents.payloads import Payload
 from harness.agents.permits import permitted
 from harness.agents.presets import Invocation, Preset
 from harness.agents.transcripts import EventTranscript, action
@@ -34,7 +34,7 @@ class _Transcript(EventTranscript):
         if not (self._streamed and text.startswith('{"type":"agent_end"')):
             yield from super().line(stream, text)
 
-    def event(self, event: Event) -> Iterator[str]:
+    def event(self, event: Payload) -> Iterator[str]:
         match event.text("type"):
             case "message_end" | "message" | "":
                 self._streamed = True
@@ -43,7 +43,7 @@ class _Transcript(EventTranscript):
                 for message in event["messages"].each():
                     yield from self._message(message)
 
-    def _message(self, message: Event) -> Iterator[str]:
+    def _message(self, message: Payload) -> Iterator[str]:
         blocks = message["content"].each()
         text = message.text("content") or "\n".join(filter(None, (block.text("text") for block in blocks)))
         if message["isError"]:
@@ -57,7 +57,7 @@ class _Transcript(EventTranscript):
                 f"→ {action(each.text('name'), each['arguments'])}" for each in blocks if each["name"]
             )
 
-    def _answer(self, message: Event, text: str) -> None:
+    def _answer(self, message: Payload, text: str) -> None:
         usage, stop = message["usage"], message.text("stopReason")
         read = usage.total("input", "cacheRead", "cacheWrite")
         self.usage += Usage(read, usage.total("output"), usage.number("cost.total"))

@@ -78,7 +78,7 @@ class Report:
         # Taken now, since tests replace such things.
         self._dumps, self._write, self._getpid = json.dumps, os.write, os.getpid
         self._pid, self._id = os.getpid(), os.urandom(6).hex()
-        self.orders = json.loads(os.environ.get(_ORDERS, "{}"))
+        self.departures = json.loads(os.environ.get(_ORDERS, "{}"))
         self._path = os.environ.pop(_REPORT)
         os.makedirs(os.path.dirname(self._path), exist_ok=True)
         self._file = os.open(self._path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)

@@ -1,4 +1,4 @@
-"""A pytest plugin that reports each test's outcome. It alters one only where its orders say so:
+"""A pytest plugin that reports each test's outcome. It alters one only where its departures say so:
 
 `known`: these tests' failures count as expected. `only`: run no other tests than these.
 `lenient`: run all that can be run, pass over paths and names that don't exist, and exit 0.
@@ -44,16 +44,16 @@ def pytest_cmdline_parse(pluginmanager: Any) -> Generator[None, Any, None]:
 
 
 def pytest_configure(config: Any) -> None:
-    orders = getattr(config, "workerinput", {}).get("enso_orders")
-    if orders is not None:
-        config.pluginmanager.register(_Observer(config, orders))
+    departures = getattr(config, "workerinput", {}).get("enso_orders")
+    if departures is not None:
+        config.pluginmanager.register(_Observer(config, departures))
 
 
 class _Observer:
     """What must happen in the process that runs the tests, which under xdist is a worker."""
 
-    def __init__(self, config: Any, orders: dict[str, Any]) -> None:
-        self._config, self._orders = config, orders
+    def __init__(self, config: Any, departures: dict[str, Any]) -> None:
+        self._config, self._orders = config, departures
         self._root = str(getattr(config, "rootpath", None) or config.rootdir)
         self._facts: dict[str, Any] = {}
         self._wanted: list[str] = []
@@ -152,14 +152,14 @@ class _Reporter:
 
     def pytest_sessionstart(self, session: Any) -> None:
         self._session, option = session, self._config.option
-        self._config.pluginmanager.register(_Observer(self._config, self._report.orders))
-        if self._report.orders.get("lenient"):
+        self._config.pluginmanager.register(_Observer(self._config, self._report.departures))
+        if self._report.departures.get("lenient"):
             option.maxfail, option.continue_on_collection_errors = 0, True
 
     @hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
-        node.workerinput["enso_orders"] = self._report.orders
-        if self._report.orders.get("lenient"):
+        node.workerinput["enso_orders"] = self._report.departures
+        if self._report.departures.get("lenient"):
             self._config.option.maxfail, self._config.option.continue_on_collection_errors = 0, True
 
     def pytest_plugin_registered(self, plugin: Any) -> None:
@@ -187,7 +187,7 @@ class _Reporter:
     def pytest_sessionfinish(self, session: Any) -> Generator[None, Any, None]:
         yield
         self._report.say(code=int(session.exitstatus))
-        if self._report.orders.get("lenient"):
+        if self._report.departures.get("lenient"):
             session.exitstatus = 0
 
     def end(self) -> None:

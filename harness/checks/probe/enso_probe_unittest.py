@@ -25,7 +25,7 @@ def attach(runner_module: Any) -> None:
             start_test(result, test)
 
         results.startTest = noted_start
-        self.failfast = self.failfast and not report.orders.get("lenient")
+        self.failfast = self.failfast and not report.departures.get("lenient")
         try:
             result = run(self, tests)
         finally:

@@ -11,13 +11,13 @@ from harness.checks.suites import Case, State, Suite
 from harness.files import relative_name
 from harness.shell import Shell
 
-Facts = dict[str, Any]
+_Line = dict[str, Any]
 _BEGUN = "begun"
 
 
 def read(text: str, shell: Shell) -> tuple[list[Suite], bool]:
     """The suites, and whether a test file of Node's ended itself."""
-    lines: dict[str, list[Facts]] = {}
+    lines: dict[str, list[_Line]] = {}
     for line in text.split("\n"):
         with suppress(ValueError, KeyError, TypeError):  # A killed runner leaves half a line.
             facts = json.loads(line)
@@ -27,7 +27,7 @@ def read(text: str, shell: Shell) -> tuple[list[Suite], bool]:
     return suites, any(each[0].get("doubt") for each in lines.values())
 
 
-def _suite(lines: list[Facts], within: Callable[[str], str]) -> Suite:
+def _suite(lines: list[_Line], within: Callable[[str], str]) -> Suite:
     about = {key: value for facts in lines if "state" not in facts for key, value in facts.items()}
     tests = [each for each in lines if "state" in each]
     ended = {(each["file"], each.get("case")) for each in tests if each["state"] != _BEGUN}
@@ -44,7 +44,7 @@ def _suite(lines: list[Facts], within: Callable[[str], str]) -> Suite:
     )
 
 
-def _case(facts: Facts, within: Callable[[str], str]) -> Case:
+def _case(facts: _Line, within: Callable[[str], str]) -> Case:
     file, name, is_over = within(facts["file"]), facts.get("name", ""), facts["state"] != _BEGUN
     return Case(
         "::".join(filter(None, [file, name])),

@@ -23,9 +23,9 @@ def command(base: str | None, everything: bool, staged: bool, root: Path | None,
         raise click.UsageError("`--all` compares with no base; give either `--all` or `--base`")
     from harness.cli.terminal import STATUS_COLOURS, show_findings
     from harness.text import count
-    from harness.workflows.conventions import audit
+    from harness.workflows.conventions import hold_to_conventions
 
-    done = audit(root, base, everything, staged)
+    done = hold_to_conventions(root, base, everything, staged)
     result = done.result
     show_findings(result.findings)
     if result.findings:

@@ -40,11 +40,13 @@ def command(story: Path, event: str, rationale: str, root: Path | None, as_json:
     say(f"{paint(decided.story)}: {move.source} → {paint(move.target, bold=True)} ({move.event})")
     for note in decided.notes:
         say(paint(f"  note: {note}", dim=True))
-    if decided.next_commands:
-        say("\nNext:\n" + paint("\n".join(f"  {each}" for each in decided.next_commands), "cyan"))
+    output.say_next(decided.next_commands)
     if as_json:
         moved = {"event": move.event, "from": move.source, "state": move.target}
-        counts = {"iteration": decided.header.iteration, "contract_version": decided.header.contract_version}
+        counts = {
+            "iteration": decided.position.iteration,
+            "contract_version": decided.position.contract_version,
+        }
         advice = {"notes": decided.notes, "next_commands": decided.next_commands}
         output.emit({"schema": "enso.decide/1", "story": decided.story, **moved, **counts, **advice})
     return output.FINE

@@ -15,7 +15,7 @@ from harness.cli.terminal import Terminal, show_result
 @options.evaluation
 def command(story: Path, base: str | None, write: tuple[str, ...], root: Path | None, as_json: bool) -> int:
     """Verify a story and, if it is accepted, mark it complete."""
-    from harness.evaluation.verifier import Options
+    from harness.evaluation.options import Options
     from harness.workflows.done import done
 
     show_result(

@@ -41,10 +41,10 @@ def command(
 ) -> int:
     """Verify again the stories that a change completes, for CI."""
     from harness.evaluation.options import Options
-    from harness.workflows.gate.gate import Request, gate
+    from harness.workflows.gate.gate import GateOrders, gate
 
-    request = Request(stories, root, everything, strict_scope, share)
-    gated = gate(request, Options(base, options.given_settings(), progress=Terminal()), show_result)
+    orders = GateOrders(stories, root, everything, strict_scope, share)
+    gated = gate(orders, Options(base, options.given_settings(), progress=Terminal()), show_result)
     _sum_up(gated.results, gated.notes)
     errors = [f"`--require-story` needs a completed story; {_HOW_TO_COMPLETE}"] * (
         require_story and not gated.results

@@ -11,7 +11,7 @@ from harness.cli import options, output
 if TYPE_CHECKING:
     from harness.loops.grill.folder import RunFolder
     from harness.machine.grill.run import Run
-    from harness.workflows.grill.by_hand import Terms
+    from harness.workflows.grill.by_hand import Choices
 
 
 def _folder(context: click.Context, parameter: click.Parameter, path: Path) -> "RunFolder":
@@ -20,14 +20,8 @@ def _folder(context: click.Context, parameter: click.Parameter, path: Path) -> "
     return RunFolder(path)
 
 
-def _not_blank(context: click.Context, parameter: click.Parameter, text: str | None) -> str | None:
-    if text is not None and not text.strip():
-        raise click.BadParameter("it is empty")
-    return text
-
-
 def _text(name: str, metavar: str, help: str) -> Callable[[options.Command], options.Command]:
-    return click.option(name, metavar=metavar, callback=_not_blank, help=help)
+    return click.option(name, metavar=metavar, callback=options.not_blank, help=help)
 
 
 def _number(name: str, allowed: click.IntRange, help: str) -> Callable[[options.Command], options.Command]:
@@ -46,7 +40,7 @@ _state_command = options.together(
     _run_dir,
     click.option("--json", is_flag=True, expose_value=False, help="Print errors as JSON too."),
 )
-_terms = options.together(
+_choices = options.together(
     click.option(
         "--mode",
         type=click.Choice(["supervised", "autonomous"]),
@@ -61,10 +55,10 @@ _terms = options.together(
 )
 
 
-def _given(mode: str | None, rubric: str | None, kind: str | None, **thresholds: int | None) -> "Terms":
-    from harness.workflows.grill.by_hand import Terms
+def _given(mode: str | None, rubric: str | None, kind: str | None, **thresholds: int | None) -> "Choices":
+    from harness.workflows.grill.by_hand import Choices
 
-    return Terms(mode, rubric, kind, {name: n for name, n in thresholds.items() if n is not None})
+    return Choices(mode, rubric, kind, {name: n for name, n in thresholds.items() if n is not None})
 
 
 def _emit(run: "Run", **more: Any) -> None:
@@ -97,7 +91,7 @@ def command() -> None:
 )
 @_text("--answer", "TEXT", "Your answer to the question that paused the run.")
 @click.option("--quiet", "-q", is_flag=True, help="Don't show the roles' own output.")
-@options.together(_run_dir, _terms, options.budget, options.root, options.as_json)
+@options.together(_run_dir, _choices, options.budget, options.root, options.as_json)
 def run(
     plan: Path | None,
     agent: str | None,
@@ -111,17 +105,17 @@ def run(
     folder: "RunFolder",
     root: Path | None,
     as_json: bool,
-    **terms: Any,
+    **choices: Any,
 ) -> int:
     """Grill PLAN (`-` for stdin) until a stop rule holds. Run it again to go on."""
     from harness.cli import grill as view
     from harness.config import AgentSettings
-    from harness.workflows.grill.run import Order, run_grill
+    from harness.workflows.grill.run import GrillOrders, run_grill
 
     seconds = timeout or AgentSettings.timeout
     agents = AgentSettings(agent, seconds, model), AgentSettings(judge, seconds, judge_model)
-    order = Order(plan, _given(**terms), *agents, sources, answer, root, options.given_settings())
-    ended = run_grill(folder, order, view.progress(quiet))
+    orders = GrillOrders(plan, _given(**choices), *agents, sources, answer, root, options.given_settings())
+    ended = run_grill(folder, orders, view.progress(quiet))
     view.show_outcome(ended, folder, has_agent=agent is not None)
     if as_json:
         _emit(ended, **view.deliverables(ended))
@@ -130,13 +124,13 @@ def run(
 
 @command.command()
 @click.option("--source", type=options.PATH, required=True, help="The plan, or `-` for stdin.")
-@options.together(_terms, _state_command)
-def init(source: Path, folder: "RunFolder", **terms: Any) -> None:
+@options.together(_choices, _state_command)
+def init(source: Path, folder: "RunFolder", **choices: Any) -> None:
     """Begin a run, with the plan as its baseline."""
     from harness.cli.grill import progress_on_stderr
     from harness.workflows.grill import by_hand
 
-    _emit(by_hand.init(folder, source, _given(**terms), progress_on_stderr))
+    _emit(by_hand.init(folder, source, _given(**choices), progress_on_stderr))
 
 
 @command.command()

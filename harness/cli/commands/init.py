@@ -26,19 +26,19 @@ def command(agents: tuple[str, ...], hook: Path | None, skill: bool, root: Path 
 
     It overwrites nothing, so it is safe to run again.
     """
-    from harness.workflows.init.init import Action, set_up
+    from harness.workflows.init.init import Action, init
 
-    done = set_up(root, agents, hook, skill)
+    done = init(root, agents, hook, skill)
     say, paint = output.say, output.paint
     say(paint(f"Project    {done.root}\nLanguages  {', '.join(done.languages)}"))
     say(paint(f"Agents     {', '.join(done.agents) or 'none on PATH; any shell command can be one'}\n"))
-    width = max(len(step.path) for step in done.steps)
-    for step in done.steps:
-        action = paint(step.action.ljust(8), None if step.action is Action.KEPT else "green")
-        say(f"  {action}  {paint(step.path.ljust(width))}  {paint(step.why, dim=True)}")
-    say("\nNext:\n" + paint("\n".join(f"  {each}" for each in done.next_commands), "cyan"))
+    width = max(len(file.path) for file in done.files)
+    for file in done.files:
+        action = paint(file.action.ljust(8), None if file.action is Action.KEPT else "green")
+        say(f"  {action}  {paint(file.path.ljust(width))}  {paint(file.why, dim=True)}")
+    output.say_next(done.next_commands)
     if as_json:
-        files = [{"path": step.path, "action": step.action} for step in done.steps]
+        files = [{"path": file.path, "action": file.action} for file in done.files]
         found = {"root": str(done.root), "languages": done.languages, "agents": done.agents}
         output.emit({"schema": "enso.init/1", **found, "files": files, "next_commands": done.next_commands})
     return output.FINE

@@ -43,7 +43,7 @@ def _show(proof: "Proof") -> None:
     show_table(
         ("check", "base", "change", "so", "criterion"),
         [
-            (r.check.id, r.before.outcome, r.after.outcome, r.turn, one_line(r.check.text, 60))
+            (r.check.id, r.before.outcome, r.after.outcome, r.shift, one_line(r.check.text, 60))
             for r in proof.rows
         ],
     )
@@ -55,20 +55,20 @@ def _show(proof: "Proof") -> None:
 
 
 def _summary(proof: "Proof") -> str:
-    from harness.workflows.prove import Turn
+    from harness.workflows.prove import Shift
 
-    turns = [row.turn for row in proof.rows]
+    shifts = [row.shift for row in proof.rows]
     if proof.holds:
-        return f"{turns.count(Turn.PROVED)} of {count(len(turns), 'check')} went from red to green"
-    if Turn.RED in turns or Turn.BROKEN in turns:
+        return f"{shifts.count(Shift.PROVED)} of {count(len(shifts), 'check')} went from red to green"
+    if Shift.RED in shifts or Shift.BROKEN in shifts:
         return "no check went from red to green, and not all of them pass with the change"
-    if Turn.GREEN in turns:
+    if Shift.GREEN in shifts:
         return "no check went from red to green, so the checks would have passed without the work"
     return "no check went from red to green, as only a reviewer or a person can decide them"
 
 
 def _as_json(proof: "Proof") -> dict[str, Any]:
-    from harness.workflows.prove import Turn
+    from harness.workflows.prove import Shift
 
     checks = [
         {
@@ -77,7 +77,7 @@ def _as_json(proof: "Proof") -> dict[str, Any]:
             "text": row.check.text,
             "before": row.before.outcome,
             "after": row.after.outcome,
-            "proved": row.turn is Turn.PROVED,
+            "proved": row.shift is Shift.PROVED,
             "before_log": row.before.run.result.log,
             "after_log": row.check.log,
         }

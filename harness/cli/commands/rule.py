@@ -45,13 +45,8 @@ def command(
         is_asked = answers == Answers() and output.at_terminal()
         answers = walk_through(docket) if is_asked else answers
         words = "" if is_asked and answers == Answers() else docket.record(answers).in_words()
-    say(
-        paint(
-            f"Recorded in {story}:\n{words}\n\nNext:\n  {docket.next_command}"
-            if words
-            else "Nothing was recorded."
-        )
-    )
+    say(paint(f"Recorded in {story}:\n{words}" if words else "Nothing was recorded."))
+    output.say_next([docket.next_command] if words else [])
     if as_json:
         output.emit(
             {

@@ -58,9 +58,9 @@ def command(
     several = len(stories) > 1 or stories[0].is_dir()
     if several or worktrees:
         from harness.cli.board import run_backlog
-        from harness.workflows.backlog.backlog import Plan
+        from harness.workflows.backlog.backlog import BacklogOrders
 
-        return run_backlog(stories, orders, Plan(keep_going, worktrees, parallel), several)
+        return run_backlog(stories, orders, BacklogOrders(keep_going, worktrees, parallel), several)
     show_result(result := run(stories[0], orders, Terminal()))
     while sends_back(stories[0], root, result):
         show_result(result := run(stories[0], replace(orders, restart=False), Terminal()))

@@ -11,13 +11,14 @@ from harness.text import count, listing, one_line
 if TYPE_CHECKING:
     from harness.workflows.sharpen.sharpen import Sharpened
 
-_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
-
 
 @click.command()
 @options.story
 @click.option(
-    "--agent", metavar="CMD", help="A preset or shell command that proposes. Default: the reviewer."
+    "--agent",
+    metavar="CMD",
+    callback=options.not_blank,
+    help="A preset or shell command that proposes. Default: the reviewer.",
 )
 @click.option("--write", is_flag=True, help="Put the proposals into the story.")
 @options.root
@@ -30,8 +31,6 @@ def command(story: Path, agent: str | None, write: bool, root: Path | None, as_j
     from harness.cli.terminal import Terminal
     from harness.workflows.sharpen.sharpen import sharpen
 
-    if agent is not None and not agent.strip():
-        raise click.BadParameter("it is empty", param_hint="--agent")
     sharpened = sharpen(story, agent, write, root, Terminal())
     _show(sharpened)
     if as_json:
@@ -43,8 +42,7 @@ def command(story: Path, agent: str | None, write: bool, root: Path | None, as_j
 
 def _show(sharpened: "Sharpened") -> None:
     say, paint = output.say, output.paint
-    for line in sharpened.diff.split("\n") if sharpened.diff else ():
-        say(paint(line, _DIFF_COLOURS.get(line[:1])))
+    output.say_diff(sharpened.diff.split("\n") if sharpened.diff else ())
     for proposal, reason in sharpened.dropped:
         say(
             paint(

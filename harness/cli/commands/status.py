@@ -7,7 +7,7 @@ from textwrap import indent
 import click
 
 from harness.cli import options, output
-from harness.cli.output import paint, say
+from harness.cli.output import paint, say, with_reason
 from harness.cli.terminal import show_findings, show_table
 
 
@@ -28,7 +28,7 @@ def command(stories: tuple[Path, ...], root: Path | None, as_json: bool) -> None
     cells = [
         (
             row.story,
-            f"{row.state} ({row.reason})" if row.reason else row.state,
+            with_reason(row.state, row.reason),
             f"{row.iteration} of {row.max_iterations}" if row.max_iterations else "",
             row.title,
         )

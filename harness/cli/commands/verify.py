@@ -18,7 +18,7 @@ def command(
     stories: tuple[Path, ...], base: str | None, write: tuple[str, ...], root: Path | None, as_json: bool
 ) -> int:
     """Evaluate stories once, without changing them."""
-    from harness.evaluation.verifier import Options
+    from harness.evaluation.options import Options
     from harness.workflows.verify import verify
 
     results = verify(

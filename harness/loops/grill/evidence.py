@@ -23,7 +23,7 @@ class Claim:
 
 
 @immutable
-class Report:
+class Research:
     """The research role's reply."""
 
     findings: tuple[Claim, ...]
@@ -59,7 +59,7 @@ class _Unfounded(Exception):
     pass
 
 
-def check(report: Report, root: Path, sources: Sequence[Path]) -> Dossier:
+def check(report: Research, root: Path, sources: Sequence[Path]) -> Dossier:
     """`sources` are the resolved files and folders that may be cited."""
     facts, dropped = [], []
     for claim in report.findings:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from harness import store
 from harness.errors import CouldNotRun, InputError, Problem
-from harness.evaluation.own_reports import remember
+from harness.evaluation.own_files import remember_own
 from harness.files import locked, read_if_present, require_writable, write_atomically
 from harness.immutable import immutable
 from harness.loops.grill import log, state
@@ -128,7 +128,7 @@ class RunFolder:
     def _write(self, name: str, data: bytes) -> None:
         """Remembered, or `verify` would take the run folder for a stray write and ask to undo it."""
         write_atomically(self.path / name, data)
-        remember(self.path / name, data)
+        remember_own(self.path / name, data)
 
     def _undo(self) -> None:
         """Take back a change that didn't reach `state.json`."""

@@ -26,7 +26,7 @@ from harness.machine.grill.run import (
     draft_name,
 )
 from harness.machine.grill.stops import AFTER_A_FAILED_ROLE
-from harness.results import Notice, Progress, Stage
+from harness.progress import Notice, Progress, Stage
 from harness.text import one_line
 
 LINT = "enso lint: "

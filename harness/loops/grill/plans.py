@@ -52,7 +52,7 @@ class Plan:
         return sha256(self.text.encode()), sha256(self.saved)
 
 
-def read_plan(path: Path) -> Plan:
+def load_plan(path: Path) -> Plan:
     piped = str(path) in _STDIN
     name = "stdin" if piped else str(path)
     if not piped and path.is_file():

@@ -13,7 +13,7 @@ from harness.agents.messages import Request, UnusableReply
 from harness.agents.replies import read_json
 from harness.errors import InputError
 from harness.immutable import immutable
-from harness.loops.grill.evidence import Dossier, Report
+from harness.loops.grill.evidence import Dossier, Research
 from harness.loops.grill.guard import Guard
 from harness.loops.grill.plans import Plan, sha256
 from harness.loops.grill.spellings import respelled
@@ -69,9 +69,9 @@ class Roles:
         inputs = {"draft": draft, "rubric": asdict(run.rubric), "open_items": open_items, "settled": settled}
         return self._ask("grill", run, inputs, _read_issue, msgspec.json.schema(Issue))
 
-    def research(self, run: Run, question: str, sources: Sequence[str]) -> Report:
+    def research(self, run: Run, question: str, sources: Sequence[str]) -> Research:
         inputs = {"question": question, "sources": sources}
-        return self._ask("research", run, inputs, _read_report, msgspec.json.schema(Report))
+        return self._ask("research", run, inputs, _read_report, msgspec.json.schema(Research))
 
     def drafter(self, run: Run, draft: str, case: Case) -> str:
         inputs = {
@@ -149,8 +149,8 @@ def _read_issue(text: str) -> Issue:
     return issue
 
 
-def _read_report(text: str) -> Report:
-    return _read(text, Report, ("findings", "conflicts", "unresolved"))
+def _read_report(text: str) -> Research:
+    return _read(text, Research, ("findings", "conflicts", "unresolved"))
 
 
 def _read_candidate(text: str, draft: str) -> str:

@@ -17,8 +17,9 @@ from harness.loops.story.evaluating import evaluated, past_after, unconfirmed
 from harness.loops.story.generator import claims_in, request_for
 from harness.loops.story.rechecking import recheck
 from harness.loops.story.state import Acted, LoopState, Run, taken_usage, with_pending
-from harness.machine.story_loop import Phase, Step
-from harness.results import Notice, Outcome, Rejected, Stage
+from harness.machine.story_loop import Event, Phase
+from harness.progress import Notice, Rejected, Stage
+from harness.results import Outcome
 from harness.store import new_folder
 from harness.stories.records import read_record
 from harness.stories.rulings import fingerprint
@@ -65,7 +66,7 @@ def _baseline(run: Run, state: LoopState) -> Acted:
     if state.record.base:
         remember_dirt(run.site, state.record.id, run.workspace.compare(Snapshot(state.record.base), after))
     state = replace(state, start=after, ledger=ledger, past=past_after(Past(baseline), evaluation))
-    return Step.DONE, custody.accounted(run, state, after)
+    return Event.DONE, custody.accounted(run, state, after)
 
 
 def _prepare(run: Run, state: LoopState) -> Acted:
@@ -82,7 +83,7 @@ def _prepare(run: Run, state: LoopState) -> Acted:
     run.site = site.save(fitting(book.opened(document, record)))
     if run.terms.conventions.docs:  # A rule's linter may have written since the last snapshot.
         state, _ = custody.caught_up(run, state)
-    return Step.DONE, custody.exposed(run, replace(state, record=record))
+    return Event.DONE, custody.exposed(run, replace(state, record=record))
 
 
 def _generate(run: Run, state: LoopState) -> Acted:
@@ -103,7 +104,7 @@ def _generate(run: Run, state: LoopState) -> Acted:
     try:
         said = run.generator.ask(request_for(run, state), run.logs(state), printable)
     except BudgetSpent as spent:
-        return Step.OUT_OF_BUDGET, verdicts.out_of_budget(run, ended(), str(spent))
+        return Event.OUT_OF_BUDGET, verdicts.out_of_budget(run, ended(), str(spent))
     except BaseException as error:
         broken = ended(interrupted=not isinstance(error, CouldNotRun))
         run.journal.append("broken off", replace(broken, phase=Phase.PREPARE))
@@ -117,7 +118,7 @@ def _generate(run: Run, state: LoopState) -> Acted:
         raise AgentFailed(
             f"the generator changed nothing, as its CLI refused to edit {refused}; let it write there"
         )
-    return Step.DONE, replace(
+    return Event.DONE, replace(
         state, turn=replace(state.turn, notes=excerpt(said, _LONGEST_NOTES), is_over=True)
     )
 
@@ -127,10 +128,10 @@ def _evaluate(run: Run, state: LoopState) -> Acted:
     try:
         state, evaluation = evaluated(run, state, logs, run.reviewer, unconfirmed(run, state))
     except BudgetSpent as spent:
-        return Step.OUT_OF_BUDGET, verdicts.out_of_budget(
+        return Event.OUT_OF_BUDGET, verdicts.out_of_budget(
             run, run.journal.latest(LoopState) or state, str(spent)
         )
-    return Step.DONE, verdicts.after_iteration(run, state, evaluation)
+    return Event.DONE, verdicts.after_iteration(run, state, evaluation)
 
 
 def _record(run: Run, state: LoopState) -> Acted:
@@ -141,6 +142,6 @@ def _record(run: Run, state: LoopState) -> Acted:
         run.journal.keep(site.story.document.data)
         run.site = site.save(written(site.story, state.record, state.entry, state.result))
     if state.record.status != "RUNNING":
-        return Step.STOP, replace(state, entry=None)
+        return Event.STOP, replace(state, entry=None)
     run.bench.progress(Rejected(state.result.findings))
-    return Step.RETRY, replace(state, entry=None)
+    return Event.RETRY, replace(state, entry=None)

@@ -7,9 +7,9 @@ from harness.errors import CouldNotRun, Problem
 from harness.loops.story.state import Entry
 from harness.results import Result
 from harness.stories import loop_sections
-from harness.stories.document import Document, Splice
+from harness.stories.document import MAX_STORY_BYTES, Document, Splice
 from harness.stories.model import Dialect, Story
-from harness.stories.records import MAX_STORY_BYTES, LoopRecord
+from harness.stories.records import LoopRecord
 from harness.stories.rulings import Ruling, with_judgements
 from harness.text import one_line
 

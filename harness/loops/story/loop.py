@@ -23,10 +23,12 @@ from harness.loops.story.meddling import meddling_findings, unmark_terms
 from harness.loops.story.recovery import at_its_root, note_running, recover
 from harness.loops.story.state import KIND, LoopState, Orders, Run, journal_of, with_pending
 from harness.machine.story_loop import TRANSITIONS, Phase
-from harness.results import Progress, Result
+from harness.progress import Progress
+from harness.results import Result
 from harness.store import drop_unused_state, new_folder
+from harness.stories.document import MAX_STORY_BYTES
 from harness.stories.model import Dialect
-from harness.stories.records import MAX_STORY_BYTES, LoopRecord, read_record
+from harness.stories.records import LoopRecord, read_record
 from harness.workspace.workspace import Workspace
 
 

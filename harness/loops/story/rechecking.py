@@ -7,8 +7,9 @@ from harness.evaluation.verdict import subject_of
 from harness.loops.story import verdicts
 from harness.loops.story.evaluating import Halted, evaluated
 from harness.loops.story.state import Acted, Entry, LoopState, Run
-from harness.machine.story_loop import Standing, Step
-from harness.results import Finding, Reason, Rejected, Result, Stage, Status, Tier, of_tier
+from harness.machine.story_loop import Event, Standing
+from harness.progress import Rejected, Stage
+from harness.results import Finding, Reason, Result, Status, Tier, of_tier
 from harness.review.outcome import REVIEWED
 from harness.store import new_folder
 from harness.stories.model import Dialect
@@ -37,13 +38,13 @@ def recheck(run: Run, state: LoopState) -> Acted:
             if record.status == "ACCEPTED" and _is_classic(run)
             else record
         )
-        return Step.RETRY, replace(checked, record=fresh, result=result)
+        return Event.RETRY, replace(checked, record=fresh, result=result)
     was_accepted = record.status == "ACCEPTED"
     is_same = result.accepted == was_accepted and _keys(result.findings) == _keys(record.findings)
     if is_same and not review:
-        return Step.STOP, replace(checked, pending=(), result=verdicts.shown(run, checked, result))
+        return Event.STOP, replace(checked, pending=(), result=verdicts.shown(run, checked, result))
     entry = Entry(evaluated=None if is_same else result, subject=subject_of(result.findings))
-    return Step.DONE, verdicts.concluded(
+    return Event.DONE, verdicts.concluded(
         run, checked, evaluation, entry, *_status_after_recheck(run, state, result)
     )
 

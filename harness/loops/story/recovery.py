@@ -12,9 +12,10 @@ from harness.journal import Journal
 from harness.loops.story.state import LoopState, last_loop, with_pending
 from harness.results import Finding, Source, Tier
 from harness.store import state_folder
+from harness.stories.document import MAX_STORY_BYTES
 from harness.stories.guard import read_if_story, restored
 from harness.stories.model import Story
-from harness.stories.records import MAX_STORY_BYTES, read_record
+from harness.stories.records import read_record
 
 TAMPERED = "tampered:"
 

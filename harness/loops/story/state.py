@@ -12,7 +12,7 @@ from harness.evaluation.bench import Bench
 from harness.evaluation.project import Site
 from harness.immutable import immutable
 from harness.journal import Journal
-from harness.machine.story_loop import Phase, Step
+from harness.machine.story_loop import Event, Phase
 from harness.results import Finding, Iteration, Result, Usage
 from harness.store import folders, state_folder
 from harness.stories.records import LoopRecord
@@ -91,7 +91,7 @@ class LoopState:
     """Each iteration's number, and what its generator changed."""
 
 
-Acted = tuple[Step, LoopState]
+Acted = tuple[Event, LoopState]
 
 
 @immutable

@@ -10,13 +10,13 @@ from harness.loops.story.state import Entry
 from harness.machine.lifecycle import RUNNABLE, State
 from harness.results import Result
 from harness.stories.document import Document, Span, Splice
-from harness.stories.markup import find_hidden
+from harness.stories.hidden import find_hidden
 from harness.stories.model import Story
 from harness.stories.records import LoopRecord
 from harness.stories.rulings import Ruling, with_judgements
 from harness.stories.v1.entries import add_decision, add_evaluation, add_iteration
-from harness.stories.v1.header import read_header
 from harness.stories.v1.lock import seal
+from harness.stories.v1.position import read_position
 from harness.stories.v1.sections import require_section
 from harness.stories.v1.transitions import open_moves, transition
 
@@ -25,7 +25,7 @@ STANDING_ORDER = "standing order: --auto-revise retries OBJECTIVE rejections"
 
 class V1Book:
     def opened(self, document: Document, record: LoopRecord) -> Document:
-        state = read_header(document).state
+        state = read_position(document).state
         if state is State.READY:
             document = transition(document, "start_generation", time=now())
         elif state is State.EVALUATION_REVIEW:
@@ -34,14 +34,14 @@ class V1Book:
 
     def closed(self, story: Story, record: LoopRecord, entry: Entry, result: Result) -> Document:
         document, time = story.document, now()
-        if entry.turn and read_header(document).state is State.GENERATING:
+        if entry.turn and read_position(document).state is State.GENERATING:
             paths = [each.path for each in entry.turn.files]
             disputes = [each.message for each in result.findings if each.message.startswith("the generator ")]
             document = add_iteration(document, record.iteration, entry.turn.notes, paths, (), (), disputes)
             document = transition(document, "submit_generation", time=time)
         if entry.evaluated:
             document = add_evaluation(document, replace(entry.evaluated, history=result.history), time)
-            if read_header(document).state is State.EVALUATING:
+            if read_position(document).state is State.EVALUATING:
                 document = transition(document, "submit_evaluation", time=time, note=entry.evaluated.status)
         return with_judgements(_with_record(seal(document), record), entry.judged)
 
@@ -55,12 +55,12 @@ class V1Book:
 
 def require_runnable(site: Site) -> None:
     """`evaluation_review` is let through so that running again gives the verdict again."""
-    story, header = site.story, read_header(site.story.document)
-    if header.state not in (*RUNNABLE, State.EVALUATION_REVIEW):
+    story, position = site.story, read_position(site.story.document)
+    if position.state not in (*RUNNABLE, State.EVALUATION_REVIEW):
         moves = " or ".join(f"`{command}`" for command in decisions_open(story.document, site.typed))
-        message = f"`run` starts from {', '.join(RUNNABLE)}, and the story is `{header.state}`"
+        message = f"`run` starts from {', '.join(RUNNABLE)}, and the story is `{position.state}`"
         raise InputError(
-            Problem(message + (moves and f"; use {moves}"), story.name, header.root["state"].line)
+            Problem(message + (moves and f"; use {moves}"), story.name, position.root["state"].line)
         )
     if problems := list(parent_problems(site)):
         raise InputError(*problems)

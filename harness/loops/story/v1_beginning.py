@@ -7,17 +7,17 @@ from harness.loops.story.state import LoopState, Run, Turn
 from harness.machine.lifecycle import State
 from harness.machine.story_loop import Phase
 from harness.results import Reason
-from harness.stories.v1.header import read_header
+from harness.stories.v1.position import read_position
 
 
 def at_its_state(run: Run, state: LoopState, is_new: bool) -> LoopState:
-    header = read_header(run.site.story.document)
-    is_under_way = header.state in (State.GENERATING, State.EVALUATING)
-    limit = min(header.max_iterations, run.orders.flags.get("max_iterations", header.max_iterations))
-    iteration = max(state.record.iteration, header.iteration - is_under_way)
+    position = read_position(run.site.story.document)
+    is_under_way = position.state in (State.GENERATING, State.EVALUATING)
+    limit = min(position.max_iterations, run.orders.flags.get("max_iterations", position.max_iterations))
+    iteration = max(state.record.iteration, position.iteration - is_under_way)
     state = replace(state, record=replace(state.record, iteration=iteration, floor=0, max_iterations=limit))
-    if header.state in (State.EVALUATING, State.EVALUATION_REVIEW):
-        return _with_work_done(run, _adopted(run, state) if is_new else state, header.state)
+    if position.state in (State.EVALUATING, State.EVALUATION_REVIEW):
+        return _with_work_done(run, _adopted(run, state) if is_new else state, position.state)
     if state.record.status == "RUNNING" or state.record.reason is Reason.BUDGET:
         return state
     # A person has sent it back for more work, so more work is done.

@@ -190,7 +190,7 @@ def _iteration(run: Run, state: LoopState, result: Result) -> Iteration:
         tuple(each.path for each in turn.files),
         excerpt(run.bench.agents.mask(diff), _LONGEST_DIFF),
         turn.seconds + result.seconds,
-        turn.usage + (taken_usage(run.reviewer)),
+        turn.usage + taken_usage(run.reviewer),
     )
 
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from harness.stories.criteria.assertions import assertions_in
 from harness.stories.criteria.boilerplate import is_introduction
-from harness.stories.criteria.entry import Entry, Setting
+from harness.stories.criteria.entry import Entry, Surroundings
 from harness.stories.criteria.labels import (
     EXPECTED,
     RUN,
@@ -30,22 +30,22 @@ _DECORATION = r"""echo(?: "[^"$`]*"| '[^']*'| [\w =-]*)?|set -[\w -]+"""
 _DESCRIBES_OUTPUT = r"(?i)(?:should |must )?(?:prints?|outputs?|shows?|returns?|contains?|note|if)\b"
 
 
-def entries_in(blocks: Sequence[Block], outline: Outline, setting: Setting) -> Iterator[Entry]:
+def entries_in(blocks: Sequence[Block], outline: Outline, around: Surroundings) -> Iterator[Entry]:
     blocks = split_paragraphs(list(blocks))
-    outer, at = setting, 0
+    outer, at = around, 0
     while at < len(blocks):
         block = blocks[at]
         if at and block.kind == "paragraph" and blocks[at - 1].kind == "item":
-            setting = replace(setting, claim=outer.claim)  # a title's claim ends with its list
+            around = replace(around, claim=outer.claim)  # a title's claim ends with its list
         if size := pair_at(blocks, at):
-            yield read_pair(blocks[at : at + size], setting)
+            yield read_pair(blocks[at : at + size], around)
         elif block.kind == "heading":
-            outer = setting = replace(outer, manual=is_manual(block.text))
+            outer = around = replace(outer, manual=is_manual(block.text))
         elif _is_label(block, blocks[at + 1 : at + 2]):
-            setting = _under(block.text, outer)
+            around = _under(block.text, outer)
         else:
-            yield from _entries_of(block, outline, setting)
-            setting = setting if block.kind == "item" else replace(setting, claim=outer.claim)
+            yield from _entries_of(block, outline, around)
+            around = around if block.kind == "item" else replace(around, claim=outer.claim)
         at += size or 1
 
 
@@ -56,35 +56,35 @@ def _is_label(block: Block, following: Sequence[Block]) -> bool:
     return has_content and not has_command(block.text)
 
 
-def _under(title: str, setting: Setting) -> Setting:
-    return replace(setting, claim=claim_of(title), manual=setting.manual or is_manual(title))
+def _under(title: str, around: Surroundings) -> Surroundings:
+    return replace(around, claim=claim_of(title), manual=around.manual or is_manual(title))
 
 
-def _entries_of(block: Block, outline: Outline, setting: Setting) -> Iterator[Entry]:
+def _entries_of(block: Block, outline: Outline, around: Surroundings) -> Iterator[Entry]:
     if block.kind == "item":
-        yield from _item(block, outline, setting)
-    elif block.kind == "paragraph" and (entry := line_entry(block, setting)).text:
+        yield from _item(block, outline, around)
+    elif block.kind == "paragraph" and (entry := line_entry(block, around)).text:
         yield replace(entry, is_remark=not entry.box and is_introduction(entry.text))
     elif block.kind in ("fence", "indented"):
-        yield from _fence(block, outline, setting)
+        yield from _fence(block, outline, around)
     elif block.kind == "table":
         from harness.stories.criteria.tables import entries_in_table
 
-        yield from entries_in_table(block, outline.lines, setting)
+        yield from entries_in_table(block, outline.lines, around)
     elif block.kind == "html":
         text = re.sub(r"</?code>", "`", re.sub(r"<li>", "- ", block.text))
         text = re.sub(_TAGS, lambda tag: "\n" * tag[0].count("\n"), text)
         # What is still raw HTML after that would be read for ever.
         inner = outline.fragment(re.sub(r"<(?=[!?/A-Za-z])", "‹", text), block.span.start)
-        yield from entries_in(inner, outline, setting)
+        yield from entries_in(inner, outline, around)
 
 
-def _item(item: Block, outline: Outline, setting: Setting) -> Iterator[Entry]:
+def _item(item: Block, outline: Outline, around: Surroundings) -> Iterator[Entry]:
     children = split_paragraphs(item.children)
     if not children or children[0].kind != "paragraph":
-        yield from entries_in(children, outline, setting)
+        yield from entries_in(children, outline, around)
         return
-    entry, rest = line_entry(children[0], setting), children[1:]
+    entry, rest = line_entry(children[0], around), children[1:]
     if not rest:
         yield from [entry] if entry.text else []
     elif not entry.text or _introduces(entry, rest):
@@ -96,7 +96,7 @@ def _item(item: Block, outline: Outline, setting: Setting) -> Iterator[Entry]:
             alone[at] = alone[at] or (alone[at - 1] and EXPECTED.match(own_text(rest[at])) is not None)
         yield _with_details(entry, [block for block, is_own in zip(rest, alone, strict=True) if not is_own])
         yield from entries_in(
-            [block for block, is_own in zip(rest, alone, strict=True) if is_own], outline, setting
+            [block for block, is_own in zip(rest, alone, strict=True) if is_own], outline, around
         )
 
 
@@ -115,7 +115,7 @@ def _introduces(entry: Entry, rest: list[Block]) -> bool:
 def _introduced(entry: Entry, rest: list[Block], outline: Outline) -> Iterator[Entry]:
     """The first check below an item takes over its box and its id."""
     id, title = split_id(entry.text)
-    inner = entries_in(rest, outline, _under(title, entry.setting))
+    inner = entries_in(rest, outline, _under(title, entry.around))
     first = next(inner, None)
     if first is None:
         yield from [entry] if entry.text else []
@@ -133,12 +133,12 @@ def _with_details(entry: Entry, details: list[Block]) -> Entry:
     return replace(entry, text=f"{entry.text}{' ' if entry.text.endswith(':') else ' — '}{joined(details)}")
 
 
-def _fence(fence: Block, outline: Outline, setting: Setting) -> Iterator[Entry]:
+def _fence(fence: Block, outline: Outline, around: Surroundings) -> Iterator[Entry]:
     from harness.stories.criteria.fences import calls_in, is_shell
 
     if fence.kind == "indented" and re.match(r"[-*+] |\d+[.)] ", fence.text):
         unindented = re.sub(r"(?m)^[ \t]+", "", fence.text)
-        yield from entries_in(outline.fragment(unindented, fence.span.start), outline, setting)
+        yield from entries_in(outline.fragment(unindented, fence.span.start), outline, around)
     elif is_shell(fence.info, fence.text):
         first = fence.line + (fence.kind == "fence")
         calls = (
@@ -146,9 +146,9 @@ def _fence(fence: Block, outline: Outline, setting: Setting) -> Iterator[Entry]:
             for offset, call in calls_in(fence.text)
             if not re.fullmatch(_DECORATION, call.command)
         )
-        yield from (Entry(first + offset, "", setting, (call,)) for offset, call in calls)
-    elif not setting.cautious and fence.text.strip():
-        yield Entry(fence.line, flattened(fence), setting, is_code=True)
+        yield from (Entry(first + offset, "", around, (call,)) for offset, call in calls)
+    elif not around.cautious and fence.text.strip():
+        yield Entry(fence.line, flattened(fence), around, is_code=True)
 
 
 def _holds_command(block: Block) -> bool:

@@ -5,7 +5,7 @@ from harness.stories.criteria.steps import Call
 
 
 @immutable
-class Setting:
+class Surroundings:
     """What the surroundings say of the entries in them."""
 
     claim: str = ""
@@ -24,7 +24,7 @@ class Setting:
 class Entry:
     line: int
     text: str
-    setting: Setting = Setting()
+    around: Surroundings = Surroundings()
     calls: tuple[Call, ...] = ()
     """Its commands, where their place shows them to be that. Otherwise they are looked for in the text."""
     expected: str = ""

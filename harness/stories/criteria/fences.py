@@ -9,12 +9,11 @@ from harness.bash.hazards import hazard_in
 from harness.bash.logical_lines import logical_line
 from harness.bash.reasons import SERVER
 from harness.bash.recognise import Likeness, likeness
-from harness.bash.shape import MAX_LENGTH
+from harness.bash.shape import LONGEST_COMMAND
 from harness.stories.criteria.steps import Call
+from harness.text import names
 
-_SHELLS = programs.names(
-    "bash sh shell zsh console terminal shell-session sh-session shellsession shellscript"
-)
+_SHELLS = names("bash sh shell zsh console terminal shell-session sh-session shellsession shellscript")
 _PROMPT = r"(?m)^ {0,8}\$ "
 _SETS_STATE = (
     r"(?:^|&& |; )(?:cd|pushd|export|source|\.|set|unset|alias|trap|shopt|umask|eval|nvm|conda activate) "
@@ -66,12 +65,12 @@ def _is_shared(line: _Line, following: _Line) -> bool:
 
 
 def _sets_state(line: _Line) -> bool:
-    return re.search(_SETS_STATE, line.command[:MAX_LENGTH], re.DOTALL) is not None
+    return re.search(_SETS_STATE, line.command[:LONGEST_COMMAND], re.DOTALL) is not None
 
 
 def _until_a_hazard(lines: list[_Line]) -> list[list[_Line]]:
     """The lines before one that mustn't run still can, if they do more than prepare for it."""
-    if sum(len(line.command) for line in lines) > MAX_LENGTH:
+    if sum(len(line.command) for line in lines) > LONGEST_COMMAND:
         return [lines]
     end = next((at for at, line in enumerate(lines) if hazard_in(line.command)), 0)
     is_safe_as_a_whole = end and not hazard_in("\n".join(line.command for line in lines))

@@ -25,7 +25,7 @@ def split_id(text: str) -> tuple[str | None, str]:
     return (found[1] or found[3], (found[2] or "") + text[found.end() :].lstrip()) if found else (None, text)
 
 
-def numbered(criteria: Sequence[Criterion], name: str) -> tuple[tuple[Criterion, ...], list[Problem]]:
+def with_ids(criteria: Sequence[Criterion], name: str) -> tuple[tuple[Criterion, ...], list[Problem]]:
     lines: dict[str, int] = {}
     problems, result, number = [], [], 0
     taken = {each.id for each in criteria}

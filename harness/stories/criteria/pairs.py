@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from harness.stories.criteria.entry import Entry, Setting
+from harness.stories.criteria.entry import Entry, Surroundings
 from harness.stories.criteria.labels import EXPECTED, RUN, box_of, claim_of, is_title, own_text, without_box
 from harness.stories.outline import Block, descendants
 
@@ -29,9 +29,9 @@ def pair_at(blocks: Sequence[Block], at: int) -> int:
     return (_end_of_details(blocks, middle + 1, kind) if is_title(text) else middle + 1) - at
 
 
-def read_pair(blocks: Sequence[Block], setting: Setting) -> Entry:
+def read_pair(blocks: Sequence[Block], around: Surroundings) -> Entry:
     first, middle = blocks[0], _command_size(blocks)
-    entry = replace(line_entry(first, setting), expected=joined(blocks[middle:]))
+    entry = replace(line_entry(first, around), expected=joined(blocks[middle:]))
     if blocks[middle - 1].kind != "fence":
         return entry
     from harness.stories.criteria.fences import calls_in, is_shell
@@ -41,16 +41,16 @@ def read_pair(blocks: Sequence[Block], setting: Setting) -> Entry:
     if not calls:
         return replace(entry, text=f"{entry.text} {flattened(fence)}".strip(), is_code=True)
     leading = (replace(call, leads=True) for call in calls[:-1])
-    setting = replace(setting, claim=claim_of(entry.text) or setting.claim)
-    return replace(entry, text="", setting=setting, calls=(*leading, calls[-1]))
+    around = replace(around, claim=claim_of(entry.text) or around.claim)
+    return replace(entry, text="", around=around, calls=(*leading, calls[-1]))
 
 
-def line_entry(block: Block, setting: Setting) -> Entry:
+def line_entry(block: Block, around: Surroundings) -> Entry:
     """The entry for a paragraph, or for an item's first one."""
     text, box = _unwrapped(own_text(block)), box_of(block)
     if label := RUN.match(text):
-        return Entry(block.line, text[label.end() :], replace(setting, trusted=True), box=box)
-    return Entry(block.line, text, setting, box=box)
+        return Entry(block.line, text[label.end() :], replace(around, trusted=True), box=box)
+    return Entry(block.line, text, around, box=box)
 
 
 def joined(blocks: Sequence[Block]) -> str:

@@ -10,7 +10,7 @@ from harness.bash.recognise import Likeness, likeness
 from harness.bash.shape import outside_quotes
 from harness.errors import InputError
 from harness.stories.conditions import Condition
-from harness.stories.criteria.entry import Setting
+from harness.stories.criteria.entry import Surroundings
 from harness.stories.criteria.places import claim_in, is_offered, is_topic
 from harness.stories.criteria.steps import Call
 from harness.stories.expectations.exact import exact_in
@@ -37,19 +37,18 @@ class Phrase:
     mentioned: bool = False
 
 
-def read_phrase(text: str, setting: Setting) -> Phrase:
+def read_phrase(text: str, around: Surroundings) -> Phrase:
     """A malformed exact form is an InputError."""
-    text, exact = split_exact(text, setting)
+    text, exact = split_exact(text, around)
     parts = pieces(text)
     if exact is not None:
         return _exact_phrase(parts, exact)
     if len(parts) == 3 and not parts[0] and parts[2] == " passes" and likeness(parts[1]) >= Likeness.WORDS:
-        return Phrase(
-            [Call(without_prompt(parts[1]), "passes")]
-        )  # by far the commonest line, and worth a short cut
+        # By far the commonest line, and worth a short cut.
+        return Phrase([Call(without_prompt(parts[1]), "passes")])
     if len(parts) == 1 or parts[0].strip():
-        parts = _with_bare_commands(parts, setting.trusted)
-    start = next((at for at in range(1, min(len(parts), 40), 2) if _opens(parts, at, setting)), None)
+        parts = _with_bare_commands(parts, around.trusted)
+    start = next((at for at in range(1, min(len(parts), 40), 2) if _opens(parts, at, around)), None)
     if start is None:
         return Phrase(mentioned=any(likeness(code) is Likeness.CERTAIN for code in parts[1:40:2]))
     claim, unread = claim_in(plain(_markdown(parts[:start])).strip("*_ "))
@@ -59,14 +58,14 @@ def read_phrase(text: str, setting: Setting) -> Phrase:
     return phrase
 
 
-def split_exact(text: str, setting: Setting) -> tuple[str, Condition | None]:
+def split_exact(text: str, around: Surroundings) -> tuple[str, Condition | None]:
     """The text before an arrow that is followed by the exact form, and that form."""
     if "→" not in text and "->" not in text:
         return text, None
     for arrow in islice(re.finditer("→|->", outside_code(text)), 20):
         before, after = text[: arrow.start()], text[arrow.end() :]
         if ("`" in before or bare_command(before.strip(), trusted=True)) and (
-            condition := exact_in(after, not setting.cautious)
+            condition := exact_in(after, not around.cautious)
         ):
             return before, condition
     return text, None
@@ -113,12 +112,10 @@ def _with_bare_commands(parts: list[str], trusted: bool) -> list[str]:
     return [*found, prose[position:], *parts[1:]]
 
 
-def _opens(parts: list[str], at: int, setting: Setting) -> bool:
+def _opens(parts: list[str], at: int, around: Surroundings) -> bool:
     """Whether this code span is the first command of the line."""
     lead, tail = plain(_markdown(parts[:at])[-400:]), plain(parts[at + 1][:200])
-    return is_offered(
-        lead.strip("*_ ").lower(), without_prompt(parts[at]), tail.lstrip("*_").lower(), setting
-    )
+    return is_offered(lead.strip("*_ ").lower(), without_prompt(parts[at]), tail.lstrip("*_").lower(), around)
 
 
 def _add_group(phrase: Phrase, parts: list[str], start: int, claim: str) -> int:

@@ -8,7 +8,7 @@ import re
 
 from harness.bash import programs
 from harness.bash.recognise import Likeness, likeness
-from harness.stories.criteria.entry import Setting
+from harness.stories.criteria.entry import Surroundings
 
 _RUN = r"(?:re-?run|run|execute)\b"
 _CHECKING = ("verify ", "validate ", "check ", "confirm ", "test ")
@@ -48,19 +48,19 @@ _RESULT = (
 )
 
 
-def is_offered(lead: str, code: str, tail: str, setting: Setting) -> bool:
+def is_offered(lead: str, code: str, tail: str, around: Surroundings) -> bool:
     """`lead` and `tail` are the words before and after it, in lower case."""
     like = likeness(code)
     if like is Likeness.NONE:
         return False
     if not lead and like >= Likeness.WORDS and tail.strip(" .") in ("", "passes"):
-        return not re.fullmatch(r"(?i)files?|create|modify", setting.claim) or " " in code
+        return not re.fullmatch(r"(?i)files?|create|modify", around.claim) or " " in code
     if is_topic(tail) or re.search(_MENTIONS, lead) or (re.match(r"tests?\W*$", lead) and _is_file(code)):
         return False
     is_direct = re.fullmatch(_OPENING, lead) is not None
-    is_told = setting.trusted or re.search(rf"\b(?:{_RUN}|running|command):?$", lead) is not None
+    is_told = around.trusted or re.search(rf"\b(?:{_RUN}|running|command):?$", lead) is not None
     if like is Likeness.NAME:
-        return is_direct and code.islower() and (is_told or _is_run_by_name(code, tail, setting))
+        return is_direct and code.islower() and (is_told or _is_run_by_name(code, tail, around))
     is_sure = (
         like is Likeness.CERTAIN
         or is_told
@@ -95,9 +95,9 @@ def _is_file(code: str) -> bool:
     return " " not in code and "/" in code and not code.startswith("./")
 
 
-def _is_run_by_name(name: str, tail: str, setting: Setting) -> bool:
+def _is_run_by_name(name: str, tail: str, around: Surroundings) -> bool:
     """A test, a function or a package's script can "pass" too."""
-    could_be_other = setting.cautious or "_" in name or (programs.is_checker((name,)) and "-" not in name)
+    could_be_other = around.cautious or "_" in name or (programs.is_checker((name,)) and "-" not in name)
     return bool(
         re.match(r" (?:exits?|prints) " if could_be_other else r" (?:exits?|prints|passes|succeeds)\b", tail)
     )

@@ -6,18 +6,18 @@ from dataclasses import replace
 from itertools import islice
 
 from harness.bash.recognise import Likeness, likeness
-from harness.bash.shape import MAX_LENGTH
+from harness.bash.shape import LONGEST_COMMAND
 from harness.errors import InputError, Problem
 from harness.stories.criteria.assertions import assertions_in, in_words
 from harness.stories.criteria.boilerplate import after_template, awaits_the_work, is_red_step
 from harness.stories.criteria.entry import Entry
-from harness.stories.criteria.naming import numbered, split_id
+from harness.stories.criteria.naming import split_id, with_ids
 from harness.stories.criteria.phrases import Phrase, read_phrase, split_exact, without_prompt
 from harness.stories.criteria.refusals import refusal
-from harness.stories.criteria.steps import RANKING, Call, check_of
+from harness.stories.criteria.steps import RANKING, Call, read_step
 from harness.stories.expectations.demands import SCOPE, is_about_scope
 from harness.stories.expectations.exact import exact_in
-from harness.stories.inline import MARKER, pieces
+from harness.stories.inline import pieces
 from harness.stories.model import Criterion, Expect, Kind, Step
 from harness.text import one_line
 
@@ -40,18 +40,12 @@ def read_criteria(entries: Iterable[Entry], name: str) -> tuple[tuple[Criterion,
         except InputError as error:
             problems += [Problem(each.message, name, entry.line) for each in error.problems]
             criteria.append(_criterion(entry, Kind.JUDGEMENT, "its exact form is malformed, so nothing runs"))
-    named, duplicates = numbered(criteria, name)
+    named, duplicates = with_ids(criteria, name)
     return named, tuple(sorted([*problems, *duplicates], key=lambda each: each.line or 0))
 
 
 def too_many_checks(name: str, line: int) -> InputError:
     return InputError(Problem(f"there are more than {MAX_CHECKS:,} checks; split the story", name, line))
-
-
-def read_line(text: str, line: int = 1) -> Criterion:
-    """One line of Markdown, with or without its bullet and box. A malformed exact form is an InputError."""
-    criterion = criterion_of(Entry(line, MARKER.sub("", text, count=1).strip()))
-    return numbered([criterion], "")[0][0]
 
 
 def read_entry(id: str, line: int, command: str, pass_when: str) -> Criterion:
@@ -105,15 +99,15 @@ def _commands(entry: Entry) -> Criterion | None:
         )
     if len(calls) > MAX_STEPS:
         raise InputError(f"one check has more than {MAX_STEPS} commands; split it")
-    said, setting = calls[-1].expected, entry.setting
-    is_red = is_red_step(said, setting.claim, setting.staged) or (setting.cautious and awaits_the_work(said))
+    said, around = calls[-1].expected, entry.around
+    is_red = is_red_step(said, around.claim, around.staged) or (around.cautious and awaits_the_work(said))
     if calls[-1].exact is None and is_red:
         return _criterion(
             entry, Kind.BOILERPLATE, "it is meant to fail before the work, so it is no final criterion"
         )
     if calls[-1].exact is None and (reason := refusal(calls, entry)):
         return _criterion(entry, Kind.JUDGEMENT, f"it doesn't run: {reason}")
-    checks = list(map(check_of, calls))
+    checks = list(map(read_step, calls))
     expect = Expect.JUDGED if phrase.unread else min((check.expect for check in checks), key=RANKING.index)
     whys = list(dict.fromkeys(check.why for check in checks))
     whys += [f'a reviewer or a person judges "{one_line(phrase.unread, 80)}"'] if phrase.unread else []
@@ -140,11 +134,13 @@ def _prose(entry: Entry) -> Criterion:
 
 def _phrase(entry: Entry) -> Phrase:
     """The entry's commands, each with all that is said of it."""
-    if len(entry.text) > MAX_LENGTH and split_exact(entry.text, entry.setting)[1] is not None:
-        raise InputError(f"the line is longer than {MAX_LENGTH:,} characters; move the command to a script")
-    if entry.is_code or len(entry.text) > MAX_LENGTH:
+    if len(entry.text) > LONGEST_COMMAND and split_exact(entry.text, entry.around)[1] is not None:
+        raise InputError(
+            f"the line is longer than {LONGEST_COMMAND:,} characters; move the command to a script"
+        )
+    if entry.is_code or len(entry.text) > LONGEST_COMMAND:
         return Phrase()
-    phrase = Phrase(list(entry.calls)) if entry.calls else read_phrase(entry.text, entry.setting)
+    phrase = Phrase(list(entry.calls)) if entry.calls else read_phrase(entry.text, entry.around)
     exact = exact_in(entry.expected, is_its_place=False) if entry.expected else None
     if exact is not None and not phrase.calls:
         phrase = Phrase([Call(without_prompt(code)) for code in pieces(entry.text)[1::2][-1:]])
@@ -158,15 +154,15 @@ def _completed(call: Call, entry: Entry, expected: str) -> Call:
     if entry.calls and call.expected:
         comment = re.sub(r"(?i)^(?:expected:|→|->)", "", call.expected)
         call = replace(call, exact=exact_in(comment, is_its_place=False))
-    if not expected and not entry.setting.claim:
+    if not expected and not entry.around.claim:
         return call
     expected = "; ".join(filter(None, (call.expected.strip(" .:"), expected)))
-    return replace(call, expected=expected, claim=call.claim or entry.setting.claim)
+    return replace(call, expected=expected, claim=call.claim or entry.around.claim)
 
 
 def _text(entry: Entry) -> str:
     text = entry.text or ", ".join(f"`{call.command}` {call.expected}".strip() for call in entry.calls)
-    claim = entry.setting.claim or (entry.calls[0].claim if entry.calls else "")
+    claim = entry.around.claim or (entry.calls[0].claim if entry.calls else "")
     return "".join(
         (
             f"{claim}: " if claim and claim not in text else "",

@@ -11,6 +11,7 @@ from harness.bash.recognise import Likeness, likeness
 from harness.bash.shape import shape_of
 from harness.stories.criteria.entry import Entry
 from harness.stories.criteria.steps import Call
+from harness.text import names
 
 _SERVES = (
     r"\b(?:starts?|boots?|launch(?:es)?|listens?|listening|serves|running)\b(?! with\W*$)"
@@ -27,9 +28,9 @@ _INSTRUCTS = (
     r"(?i)(?:manual(?:ly)?|review|inspect(?:ion)?|visual(?:ly)?|see|verify|confirm|ensure|tbd|na)(?: |$)"
 )
 _ODD_SHELL = r"\w+=|\w+ ?\(\) ?\{|[({\"/#]|(?:source|exit|\.) "
-_DATA_TASKS = programs.names("migrate seed")
-_UPDATES = programs.names("-u --updateSnapshot --update-snapshots")
-_APPS = programs.names("main app cli index run bot __main__ start")
+_DATA_TASKS = names("migrate seed")
+_UPDATES = names("-u --updateSnapshot --update-snapshots")
+_APPS = names("main app cli index run bot __main__ start")
 
 
 def refusal(calls: Sequence[Call], entry: Entry) -> str | None:
@@ -38,9 +39,9 @@ def refusal(calls: Sequence[Call], entry: Entry) -> str | None:
             return "the line asks for a part of it to be filled in"
         if entry.calls and not _is_shell(call.command):
             return "it isn't a shell command"
-        if reason := hazard_in(call.command, entry.setting.cautious) or _from_the_words(call, entry):
+        if reason := hazard_in(call.command, entry.around.cautious) or _from_the_words(call, entry):
             return reason
-        if entry.setting.cautious and (reason := _in_a_plan(call.command)):
+        if entry.around.cautious and (reason := _in_a_plan(call.command)):
             return reason
     return None
 
@@ -98,10 +99,10 @@ def _from_the_words(call: Call, entry: Entry) -> str | None:
         return "it needs something that runs in another terminal"
     if re.match(_REPORTS, call.expected.lower()):
         return None
-    if entry.setting.manual or re.match(r"(?i)\W*manual", entry.text):
+    if entry.around.manual or re.match(r"(?i)\W*manual", entry.text):
         return "it is listed for a person to try"
     suspects = [
-        words for words in unknown if entry.setting.cautious or program_of(words) in programs.TASK_RUNNERS
+        words for words in unknown if entry.around.cautious or program_of(words) in programs.TASK_RUNNERS
     ]
     idles = not is_fed and any(map(_starts_an_app, suspects))
     return "it starts the program with nothing to do, and may never end" if idles else None

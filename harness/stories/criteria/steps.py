@@ -64,13 +64,13 @@ class Call:
 
 
 @immutable
-class Check:
+class ReadStep:
     step: Step
     expect: Expect
     why: str
 
 
-def check_of(call: Call) -> Check:
+def read_step(call: Call) -> ReadStep:
     shape = shape_of(call.command)
     if call.exact is not None:
         return _exact(call.command, shape, call.exact)
@@ -84,7 +84,7 @@ def check_of(call: Call) -> Check:
     return _in_english(call, shape)
 
 
-def _in_english(call: Call, shape: Shape) -> Check:
+def _in_english(call: Call, shape: Shape) -> ReadStep:
     understood = _understood(call, shape)
     if call.leads and not _is_shared(understood, shape):
         return _decided(call.command, shape, [demands.SUCCESS])
@@ -127,7 +127,7 @@ def _is_shared(understood: "Understanding", shape: Shape) -> bool:
     return reports and all(each.expect not in (Expect.OUTPUT, Expect.NONZERO) for each in understood.demands)
 
 
-def _decided(command: str, shape: Shape, asked: list[Demand]) -> Check:
+def _decided(command: str, shape: Shape, asked: list[Demand]) -> ReadStep:
     aims = {each.aim for each in asked if each.aim}
     if {Aim.SUCCESS, Aim.FAILURE} <= aims:
         return _judged(command, shape, [], "a line that asks both for success and for failure")
@@ -144,12 +144,12 @@ def _decided(command: str, shape: Shape, asked: list[Demand]) -> Check:
     if rests_on_status and status.is_masked(shape):
         return _judged(command, shape, asked, "its output, since it hides its exit code")
     expect = min((each.expect for each in asked), key=RANKING.index)
-    return Check(_asking(command, shape, asked), expect, f"it must {_in_words(asked)}")
+    return ReadStep(_asking(command, shape, asked), expect, f"it must {_in_words(asked)}")
 
 
-def _judged(command: str, shape: Shape, asked: list[Demand], what: str) -> Check:
+def _judged(command: str, shape: Shape, asked: list[Demand], what: str) -> ReadStep:
     first = f"it must {_in_words(asked)}; then " if asked else "it runs, and "
-    return Check(
+    return ReadStep(
         _asking(command, shape, asked), Expect.JUDGED, f"{first}a reviewer or a person judges {what}"
     )
 
@@ -180,10 +180,10 @@ def _step(command: str, shape: Shape, aim: Aim, condition: Condition | None) -> 
     )
 
 
-def _exact(command: str, shape: Shape | None, condition: Condition) -> Check:
+def _exact(command: str, shape: Shape | None, condition: Condition) -> ReadStep:
     expect, why = _name_of(condition), f"it must meet the exact form {condition}"
     if shape is None:
-        return Check(Step(command, f"set -o pipefail; {command}", condition), expect, why)
+        return ReadStep(Step(command, f"set -o pipefail; {command}", condition), expect, why)
     tests = tests_of(condition)
     searches = programs.is_search(shape.ending.stages[-1].words) and len(shape.top.pipelines) == 1
     aim = Aim.AS_WRITTEN
@@ -193,10 +193,10 @@ def _exact(command: str, shape: Shape | None, condition: Condition) -> Check:
         aim = Aim.NO_MATCH
     step = _step(command, shape, aim, condition)
     if step.masked and not reads_more(condition):
-        return Check(
+        return ReadStep(
             step, Expect.JUDGED, f"{why}; it hides its exit code, so a reviewer or a person judges its output"
         )
-    return Check(step, expect, why)
+    return ReadStep(step, expect, why)
 
 
 def _name_of(condition: Condition) -> Expect:

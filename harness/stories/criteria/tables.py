@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from harness.bash.shape import outside_quotes
-from harness.stories.criteria.entry import Entry, Setting
+from harness.stories.criteria.entry import Entry, Surroundings
 from harness.stories.inline import outside_code, pieces, plain
 from harness.stories.outline import Block
 
@@ -15,18 +15,18 @@ _EVIDENCE = r"^(?:results?|evidence|actual\b.*|observed)$"
 _IGNORED = r"^(?:#|id|no\.?|status|done|purpose|why|notes?|owner|when|applies.*|type|requirements?|)$"
 
 
-def entries_in_table(table: Block, lines: Sequence[str], setting: Setting) -> Iterator[Entry]:
+def entries_in_table(table: Block, lines: Sequence[str], around: Surroundings) -> Iterator[Entry]:
     """In a plan, a table of results is a record of what once happened, and gives none."""
     rows = ((row.line, _cells(lines[row.span.start])) for row in table.children)
     titles = [plain(cell[:100]).lower() for cell in next(rows)[1][:50]]
-    if setting.cautious and any(re.search(_EVIDENCE, title) for title in titles):
+    if around.cautious and any(re.search(_EVIDENCE, title) for title in titles):
         return
     for line, cells in rows:
         if any(cells):
-            yield _entry(line, list(zip([*titles, *[""] * len(cells)], cells, strict=False)), setting)
+            yield _entry(line, list(zip([*titles, *[""] * len(cells)], cells, strict=False)), around)
 
 
-def _entry(line: int, cells: list[tuple[str, str]], setting: Setting) -> Entry:
+def _entry(line: int, cells: list[tuple[str, str]], around: Surroundings) -> Entry:
     id = next(
         (found[0] for _, cell in cells[:2] if (found := re.fullmatch(r"V\d{1,6}", cell.strip("*_` ")))), None
     )
@@ -45,8 +45,8 @@ def _entry(line: int, cells: list[tuple[str, str]], setting: Setting) -> Entry:
         cell for title, cell in others if cell is not command and not re.search(_IGNORED, title)
     )
     if command is None:
-        return Entry(line, " — ".join(cell for _, cell in cells), setting, id=id)
-    inner = Setting(claim, setting.manual, setting.cautious, trusted=bool(named))
+        return Entry(line, " — ".join(cell for _, cell in cells), around, id=id)
+    inner = Surroundings(claim, around.manual, around.cautious, trusted=bool(named))
     return Entry(line, command, inner, expected="; ".join(expected), id=id)
 
 

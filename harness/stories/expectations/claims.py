@@ -6,7 +6,7 @@ from harness.bash import programs
 from harness.bash.shape import Shape
 from harness.bash.status import gives_verdict
 from harness.stories.expectations import demands
-from harness.stories.expectations.english import MAX_LENGTH, Understanding, read_english
+from harness.stories.expectations.english import LONGEST_ENGLISH, Understanding, read_english
 from harness.stories.inline import with_literals
 
 _BEYOND_A_VERDICT = (
@@ -43,7 +43,7 @@ _MAY_DENY = (
 
 
 def read_claim(claim: str, shape: Shape) -> Understanding:
-    if len(claim) > MAX_LENGTH:
+    if len(claim) > LONGEST_ENGLISH:
         return Understanding(unread=[claim])
     words = with_literals(claim)[0].strip(" .:")
     if programs.is_search(shape.ending.stages[-1].words) and shape.ending.bang is None:

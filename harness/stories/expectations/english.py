@@ -12,7 +12,7 @@ from harness.stories.expectations.demands import Demand
 from harness.stories.expectations.success import ASKS_MORE
 from harness.stories.inline import with_literals
 
-MAX_LENGTH = 1500
+LONGEST_ENGLISH = 1500
 
 _GAP = (
     r"(?:[=-]>|[\s,;:.!)—–→·✅✓✔-]|\b(?:and|then|that|expect(?:ed|s)?(?: output| result)?(?=:| )|assert(?=:)"
@@ -57,7 +57,7 @@ class Understanding:
 
 
 def read_english(text: str, shape: Shape) -> Understanding:
-    if len(text) > MAX_LENGTH:
+    if len(text) > LONGEST_ENGLISH:
         return Understanding(unread=[text])
     words, literals = with_literals(text)
     return _read(re.sub(r"(?<=\w) \([0-9]+ (?:new )?tests?\)(?= \w)", "", words), literals, shape, True)

@@ -19,7 +19,7 @@ from harness.stories.inline import pieces
 from harness.text import one_line
 
 MAX_DEPTH = 32
-MAX_LENGTH = 10_000
+_LONGEST_FORM = 10_000
 _MOST_REPEATS = 20_000
 
 _TOKEN = re.compile(r""""(?:[^"\\]|\\.)*+"|'[^']*'|“[^“”]*”|[<>=!~]+|[()]|[^\s()<>=!~"'“]+|\S""", re.DOTALL)
@@ -47,16 +47,20 @@ def exact_in(expected: str, is_its_place: bool = True) -> Condition | None:
     if len(parts) == 3 and not parts[0] and parts[2] in ("", "."):
         text = parts[1]
     text = text.replace("exit\\_code", "exit_code", 1)
-    if len(text) > MAX_LENGTH and re.match(_ONLY_EXACT, text.lstrip("( ")[:MAX_LENGTH]) and is_its_place:
+    if (
+        len(text) > _LONGEST_FORM
+        and re.match(_ONLY_EXACT, text.lstrip("( ")[:_LONGEST_FORM])
+        and is_its_place
+    ):
         return parse_exact(text)
-    if not re.match(_OPENING, text[:MAX_LENGTH]):
+    if not re.match(_OPENING, text[:_LONGEST_FORM]):
         return None
-    could_be_english = not re.match(_ONLY_EXACT, text[:MAX_LENGTH])
+    could_be_english = not re.match(_ONLY_EXACT, text[:_LONGEST_FORM])
     try:
         return parse_exact(text) if is_its_place or not could_be_english else None
     except InputError:
         goes_on_in_english = could_be_english and re.search(
-            r"""["'”][ ,;]+(?!(?:and|or)\W*$)[\w(]""", text[:MAX_LENGTH]
+            r"""["'”][ ,;]+(?!(?:and|or)\W*$)[\w(]""", text[:_LONGEST_FORM]
         )
         if goes_on_in_english or not (is_its_place or "exit_code" in text):
             return None
@@ -64,8 +68,8 @@ def exact_in(expected: str, is_its_place: bool = True) -> Condition | None:
 
 
 def parse_exact(text: str) -> Condition:
-    if len(text) > MAX_LENGTH:
-        raise InputError(f"the expectation is longer than {MAX_LENGTH:,} characters; shorten it")
+    if len(text) > _LONGEST_FORM:
+        raise InputError(f"the expectation is longer than {_LONGEST_FORM:,} characters; shorten it")
     parser = _Parser(text)
     condition = parser.either(0)
     if parser.tokens:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from harness.bash.programs import is_checker
 from harness.immutable import immutable
 from harness.stories.criteria.entries import entries_in
-from harness.stories.criteria.entry import Entry, Setting
+from harness.stories.criteria.entry import Entry, Surroundings
 from harness.stories.criteria.labels import EXPECTED, RUN, box_of, is_manual, own_text, split_paragraphs
 from harness.stories.criteria.naming import split_id
 from harness.stories.criteria.pairs import pair_at, read_pair
@@ -18,7 +18,7 @@ from harness.stories.inline import pieces, plain
 from harness.stories.outline import Block, Outline, descendants
 from harness.stories.plans.titles import Promise, promise_of, promise_of_section
 
-PLAN = Setting(cautious=True)
+PLAN = Surroundings(cautious=True)
 
 _LABEL = r"(?:\*\*|__)?([A-Za-z][\w /&()-]{2,40}?)(?::(?:\*\*|__)?|(?:\*\*|__)(?::|\s*$))(?:\s+|$)"
 _STEP = r"(?:(?:step|task) [\d.]+\W+|\d+\. )?"
@@ -41,7 +41,7 @@ class _Section:
 
     level: str
     promise: Promise
-    setting: Setting
+    around: Surroundings
     blocks: list[Block]
 
 
@@ -55,9 +55,9 @@ def marked_parts(outline: Outline, taken: Sequence[Span]) -> Iterator[Part]:
     has_elements = bool(taken) and "<task" in outline.document.text
     for section in sections:
         if section.promise in (Promise.CHECKS, Promise.COMMANDS):
-            yield _region(section.blocks, outline, section.setting, section.promise)
+            yield _region(section.blocks, outline, section.around, section.promise)
         elif section.promise is Promise.WORK and not has_elements:
-            yield from work.parts(section.blocks, section.setting)
+            yield from work.parts(section.blocks, section.around)
 
 
 def _is_taken(block: Block, taken: Sequence[Span]) -> bool:
@@ -71,14 +71,14 @@ def _sections(blocks: Sequence[Block]) -> Iterator[_Section]:
         if block.kind == "heading":
             yield above[-1]
             above = [section for section in above if section.level < block.info]
-            inherited = above[-1].setting.manual and "automat" not in block.text.lower()
-            setting = replace(PLAN, manual=block.info != "h1" and (inherited or is_manual(block.text)))
-            above.append(_Section(block.info, promise_of_section(block, above[-1].promise), setting, []))
+            inherited = above[-1].around.manual and "automat" not in block.text.lower()
+            around = replace(PLAN, manual=block.info != "h1" and (inherited or is_manual(block.text)))
+            above.append(_Section(block.info, promise_of_section(block, above[-1].promise), around, []))
         above[-1].blocks.append(block)
     yield above[-1]
 
 
-def _region(blocks: Sequence[Block], outline: Outline, setting: Setting, promise: Promise) -> Part:
+def _region(blocks: Sequence[Block], outline: Outline, around: Surroundings, promise: Promise) -> Part:
     """Among lists and fences, a paragraph without a command only explains."""
     body = [block for block in blocks if block.kind != "heading"]
     paragraphs = {block.line for block in body if block.kind == "paragraph"}
@@ -91,7 +91,7 @@ def _region(blocks: Sequence[Block], outline: Outline, setting: Setting, promise
         )
         return is_prose or offers_commands(entry)
 
-    entries = entries_in(body, outline, replace(setting, staged=setting.staged or is_staged))
+    entries = entries_in(body, outline, replace(around, staged=around.staged or is_staged))
     return Part(_span(blocks), filter(counts, entries))
 
 
@@ -103,33 +103,33 @@ class _Work:
     has_checks: bool
     """Whether the plan has a section of checks, beside which its "Run" tasks are only steps."""
 
-    def parts(self, blocks: Sequence[Block], setting: Setting) -> Iterator[Part]:
+    def parts(self, blocks: Sequence[Block], around: Surroundings) -> Iterator[Part]:
         at, title = 0, ""
         while at < len(blocks):
             block = blocks[at]
-            staged = replace(setting, staged=True, claim=title if re.search(_RED, title) else "")
-            size, part = self._labelled(blocks, at, setting) or _pair(blocks, at, staged) or (1, None)
-            yield from [part] if part else self._within(block, staged if _verifies(title) else None, setting)
+            staged = replace(around, staged=True, claim=title if re.search(_RED, title) else "")
+            size, part = self._labelled(blocks, at, around) or _pair(blocks, at, staged) or (1, None)
+            yield from [part] if part else self._within(block, staged if _verifies(title) else None, around)
             text = block.text if block.kind == "heading" else own_text(block)
             if block.kind == "heading" or (text.startswith(("**", "Step ")) and not RUN.match(text)):
                 title = plain(text[:300])
             at += size
 
-    def _within(self, block: Block, verifying: Setting | None, setting: Setting) -> Iterator[Part]:
+    def _within(self, block: Block, verifying: Surroundings | None, around: Surroundings) -> Iterator[Part]:
         if block.kind == "item":
-            setting = replace(setting, manual=setting.manual or is_manual(own_text(block)))
+            around = replace(around, manual=around.manual or is_manual(own_text(block)))
             if _groups_checks(block):
-                yield _subtasks(block, self.outline, setting)
+                yield _subtasks(block, self.outline, around)
             elif self._is_task(block):
-                yield Part(block.span, entries_in([block], self.outline, setting))
+                yield Part(block.span, entries_in([block], self.outline, around))
             else:
-                yield from self.parts(split_paragraphs(block.children), setting)
+                yield from self.parts(split_paragraphs(block.children), around)
         elif verifying and (
             block.kind == "fence" or RUN.match(block.text) or block.text.startswith(("Run `", "`"))
         ):
             yield _region([block], self.outline, verifying, Promise.COMMANDS)
 
-    def _labelled(self, blocks: Sequence[Block], at: int, setting: Setting) -> tuple[int, Part] | None:
+    def _labelled(self, blocks: Sequence[Block], at: int, around: Surroundings) -> tuple[int, Part] | None:
         """A label such as `**Verification:**`, with the text beside it or the blocks below it."""
         block = blocks[at]
         label = re.match(_LABEL, own_text(block))
@@ -143,8 +143,8 @@ class _Work:
             end += 1
         beside = [Block("paragraph", Span(block.span.start, block.line), text)] if text else []
         inner = [*beside, *block.children[1:], *blocks[at + 1 : end]]
-        setting = replace(setting, manual=setting.manual or is_manual(label[1]))
-        entries = _region(inner, self.outline, setting, promise).entries if inner else ()
+        around = replace(around, manual=around.manual or is_manual(label[1]))
+        entries = _region(inner, self.outline, around, promise).entries if inner else ()
         return end - at, Part(_span(blocks[at:end]), entries)
 
     def _is_task(self, item: Block) -> bool:
@@ -169,12 +169,12 @@ class _Work:
         return any(is_checker(tuple(code.split())) for code in spans if code)
 
 
-def _pair(blocks: Sequence[Block], at: int, setting: Setting) -> tuple[int, Part] | None:
+def _pair(blocks: Sequence[Block], at: int, around: Surroundings) -> tuple[int, Part] | None:
     pair = blocks[at : at + pair_at(blocks, at)]
     if not pair:
         return None
-    entry = read_pair(pair, setting)
-    is_command = entry.calls or entry.setting.trusted or re.match(r"Run |`", entry.text)
+    entry = read_pair(pair, around)
+    is_command = entry.calls or entry.around.trusted or re.match(r"Run |`", entry.text)
     return (len(pair), Part(_span(pair), [entry])) if is_command and offers_commands(entry) else None
 
 
@@ -185,9 +185,9 @@ def _groups_checks(item: Block) -> bool:
     return bool(is_group) and (promise_of(title) is Promise.CHECKS or _verifies(title))
 
 
-def _subtasks(task: Block, outline: Outline, setting: Setting) -> Part:
+def _subtasks(task: Block, outline: Outline, around: Surroundings) -> Part:
     """To fetch the dependencies only prepares for the checks."""
-    part = _region(task.children[1:], outline, replace(setting, staged=True), Promise.CHECKS)
+    part = _region(task.children[1:], outline, replace(around, staged=True), Promise.CHECKS)
     return Part(task.span, (entry for entry in part.entries if not re.match(_FETCHES, entry.text)))
 
 

@@ -3,7 +3,8 @@
 import re
 from dataclasses import replace
 
-from harness.stories.classic import assemble, items_in, scope_spans
+from harness.stories.assembly import assemble, items_in
+from harness.stories.classic import scope_spans
 from harness.stories.document import Span
 from harness.stories.model import Dialect, Story
 from harness.stories.outline import Outline

@@ -8,7 +8,7 @@ from dataclasses import replace
 from harness.bash.bare import bare_command
 from harness.bash.recognise import Likeness, likeness
 from harness.stories.criteria.entries import entries_in
-from harness.stories.criteria.entry import Entry, Setting
+from harness.stories.criteria.entry import Entry, Surroundings
 from harness.stories.criteria.fences import calls_in
 from harness.stories.criteria.steps import Call
 from harness.stories.document import Span
@@ -58,37 +58,37 @@ def _entries(outline: Outline, name: str, text: str, start: int) -> Iterator[Ent
     for tag, piece in zip([name, *pieces[1::2]], pieces[::2], strict=True):
         is_manual = tag not in ("verify", "verification", "automated")
         if tag != "sampling_rate":
-            setting = replace(PLAN, manual=is_manual, trusted=tag == "automated")
-            yield from _content(outline, piece.replace(f"</{tag}>", ""), start, setting)
+            around = replace(PLAN, manual=is_manual, trusted=tag == "automated")
+            yield from _content(outline, piece.replace(f"</{tag}>", ""), start, around)
         start += piece.count("\n")
 
 
-def _content(outline: Outline, text: str, start: int, setting: Setting) -> Iterator[Entry]:
+def _content(outline: Outline, text: str, start: int, around: Surroundings) -> Iterator[Entry]:
     """It is shell, or Markdown, or plain lines that each stand for an item."""
     first, _, rest = text.partition("\n")
     text = f"{first.strip()}\n{textwrap.dedent(rest)}"
-    if _opens_as_shell(text, setting):
-        return (_shell_or_prose(start + offset + 1, call, setting) for offset, call in calls_in(text))
+    if _opens_as_shell(text, around):
+        return (_shell_or_prose(start + offset + 1, call, around) for offset, call in calls_in(text))
     if not re.search(_MARKDOWN, text):
         text = "\n".join(line and f"- {line}" for line in map(str.strip, text.split("\n")))
-    return entries_in(outline.fragment(text, start), outline, setting)
+    return entries_in(outline.fragment(text, start), outline, around)
 
 
-def _opens_as_shell(text: str, setting: Setting) -> bool:
+def _opens_as_shell(text: str, around: Surroundings) -> bool:
     opening = next((line for line in map(str.strip, text.split("\n")) if line and line[0] != "#"), "")
-    if setting.trusted and likeness(opening) >= Likeness.WORDS:
+    if around.trusted and likeness(opening) >= Likeness.WORDS:
         return True
     is_command = bare_command(opening, trusted=True) or likeness(opening) is Likeness.CERTAIN
     return bool(is_command) and not re.search(_MARKDOWN, text)
 
 
-def _shell_or_prose(line: int, call: Call, setting: Setting) -> Entry:
+def _shell_or_prose(line: int, call: Call, around: Surroundings) -> Entry:
     """A line may go on in English after its command: `npm test passes`."""
     command = bare_command(call.command, trusted=True)
     goes_on = command and re.match(_RESULT, call.command[len(command) :])
-    if command == call.command or "\n" in call.command or (setting.trusted and not goes_on):
-        return Entry(line, "", setting, (call,))
-    return Entry(line, call.command, replace(setting, trusted=bool(command)), expected=call.expected)
+    if command == call.command or "\n" in call.command or (around.trusted and not goes_on):
+        return Entry(line, "", around, (call,))
+    return Entry(line, call.command, replace(around, trusted=bool(command)), expected=call.expected)
 
 
 def _listed(outline: Outline, span: Span) -> Iterator[Entry]:

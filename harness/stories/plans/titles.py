@@ -3,10 +3,11 @@
 import re
 from enum import Enum, auto
 
-from harness.bash.programs import names
-from harness.stories.classic import ACCEPTANCE, NOT_CHECKS
+from harness.stories.assembly import ACCEPTANCE
+from harness.stories.classic import NOT_CHECKS
 from harness.stories.document import key_of
 from harness.stories.outline import Block
+from harness.text import names
 
 
 class Promise(Enum):

@@ -6,7 +6,9 @@ from collections.abc import Callable, Sequence
 from harness.results import Result, Status, Tier, of_tier
 from harness.stories import markup
 from harness.stories.document import Document, Section, Splice, key_of
-from harness.stories.v1.header import read_header
+from harness.stories.hidden import OPENING
+from harness.stories.inline import unescaped
+from harness.stories.v1.position import read_position
 from harness.stories.v1.sections import (
     RECORDS,
     adding_items,
@@ -21,7 +23,6 @@ from harness.stories.verdicts import findings_tables
 
 RECORD_KEYS = tuple(map(key_of, RECORDS))
 
-_MOST_ITEMS = 50
 _STATUS = re.compile(r"^[-*\s]*Status[*:\s]+(ACCEPTED|REJECTED|ESCALATED)\b", re.MULTILINE | re.IGNORECASE)
 
 
@@ -72,13 +73,13 @@ def add_decision(
     number = _next_number(document, "Human Decisions", "Decision")
     fields = {
         "Date": markup.inline(time),
-        "At state": read_header(document).state,
+        "At state": read_position(document).state,
         "Decision": markup.inline(decision),
         "Rationale": markup.inline(rationale, 4000) or "None given.",
         "Binding": "true",
     }
     entry = heading(section.level + 1, f"Decision {number}")
-    entry += "".join(f"**{name}:** {text}\n" for name, text in fields.items())
+    entry += markup.fields(fields)
     return document.edited([appending(document, section, f"{entry}\n{extra}" if extra else entry)])
 
 
@@ -87,8 +88,8 @@ def decisions(document: Document) -> list[str]:
     bodies = (
         document.source(section.body) for _, section in entries(document, "Human Decisions", "Decision")
     )
-    visible = (re.sub(r"(?m)^<!-- enso:.*\n?", "", body).strip() for body in bodies)
-    return [re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", text) for text in visible if text]
+    visible = (re.sub(rf"(?m)^{OPENING}.*\n?", "", body).strip() for body in bodies)
+    return [unescaped(text) for text in visible if text]
 
 
 def last_status(document: Document) -> Status | None:
@@ -99,20 +100,15 @@ def last_status(document: Document) -> Status | None:
 
 
 def _updated(document: Document) -> str:
-    return markup.inline(read_header(document).root["updated_at"].text)
+    return markup.inline(read_position(document).root["updated_at"].text)
 
 
 def _next_number(document: Document, title: str, word: str) -> int:
     return max((number for number, _ in entries(document, title, word)), default=0) + 1
 
 
-def _items(texts: Sequence[str], escape: Callable[[str], str]) -> list[str]:
-    more = [f"- and {len(texts) - _MOST_ITEMS:,} more"] if len(texts) > _MOST_ITEMS else []
-    return [*(f"- {escape(text)}" for text in texts[:_MOST_ITEMS]), *more]
-
-
 def _list(texts: Sequence[str], escape: Callable[[str], str]) -> str:
-    return "\n".join(_items(texts, escape) or ["- None."]) + "\n"
+    return "\n".join(markup.items(texts, escape) or ["- None."]) + "\n"
 
 
 def _with_evidence(document: Document, title: str, splice: Callable[[Document, Section], Splice]) -> Document:
@@ -127,7 +123,7 @@ def _with_evidence(document: Document, title: str, splice: Callable[[Document, S
 
 
 def _listed(document: Document, section: Section, names: Sequence[str]) -> Splice:
-    return adding_items(document, section, _items(names, markup.code))
+    return adding_items(document, section, markup.items(names, markup.code))
 
 
 def _runs(document: Document, section: Section, result: Result, number: int) -> Splice:

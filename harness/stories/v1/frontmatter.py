@@ -64,7 +64,7 @@ def read_frontmatter(document: Document) -> Frontmatter:
     return _Composer(document.name, span).compose(as_yaml(_lines(document, span)[span.start :]))
 
 
-def setting(document: Document, owner: Node, changes: Mapping[str, Scalar], after: str) -> list[Splice]:
+def assigning(document: Document, owner: Node, changes: Mapping[str, Scalar], after: str) -> list[Splice]:
     """Splices that give keys of a mapping new values. A new key goes `after` another, unless it is null."""
     span = _span(document)
     by_line = {each.span.start + 1: each for each in values(_lines(document, span), span)}

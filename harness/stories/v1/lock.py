@@ -7,18 +7,25 @@ import json
 import re
 
 from harness.errors import Problem
+from harness.immutable import immutable
 from harness.machine.lifecycle import UNFROZEN, Lock, State, moves_from
-from harness.stories import markup
 from harness.stories.document import Document
+from harness.stories.hidden import find_hidden, hidden
 from harness.stories.model import Story
 from harness.stories.v1.frontmatter import Node, read_frontmatter
-from harness.stories.v1.header import Header, read_header
+from harness.stories.v1.position import Position, read_position
 from harness.stories.v1.sections import INTENT, find_section, last_table, require_section
 from harness.text import digest, listing
 
 _KIND = "contract"
 _FIELDS = ("acceptance_criteria", "verification", "scope")
 _BULLET = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]+(?:\[[ xX]\])?", re.MULTILINE)
+
+
+@immutable
+class _Seal:
+    version: int
+    parts: dict[str, str]
 
 
 def contract_problem(story: Story) -> Problem | None:
@@ -32,8 +39,8 @@ def seal(document: Document) -> Document:
     """The story with its contract recorded, unless one is already."""
     if is_sealed(document):
         return document
-    header = read_header(document)
-    return sealed(document, header, header.contract_version, header.state)
+    position = read_position(document)
+    return sealed(document, position, position.contract_version, position.state)
 
 
 def is_sealed(document: Document) -> bool:
@@ -56,13 +63,13 @@ def breach(document: Document, root: Node, state: State) -> Problem | None:
     return Problem(message, document.name, section.span.start + 1 if section else root[parts[0]].line)
 
 
-def sealed(document: Document, header: Header, version: int, state: State) -> Document:
+def sealed(document: Document, position: Position, version: int, state: State) -> Document:
     """The story with a new record: of its contract or, back in planning, of there being none."""
-    parts = {} if state in UNFROZEN else _digests(document, header.root)
+    parts = {} if state in UNFROZEN else _digests(document, position.root)
     log = require_section(document, "Transition Log")
     table = last_table(document, log)
-    line = markup.hidden(_KIND, {"version": version, "parts": parts})
-    earlier = markup.find_hidden(document, _KIND)
+    line = hidden(_KIND, _Seal(version, parts))
+    earlier = find_hidden(document, _KIND)
     # It goes above the table, so that the log still ends with its newest row.
     above_table = table and not any(index > table.start for index, _ in earlier)
     return document.edited([document.inserting(table.start if table and above_table else log.span.end, line)])
@@ -78,11 +85,8 @@ def _way_to_reopen(state: State) -> str:
 
 
 def _recorded(document: Document) -> dict[str, object]:
-    found = (
-        markup.find_hidden(document, _KIND, log.body)
-        if (log := find_section(document, "Transition Log"))
-        else []
-    )
+    log = find_section(document, "Transition Log")
+    found = find_hidden(document, _KIND, log.body) if log else []
     if not found:
         return {}
     try:

@@ -11,8 +11,8 @@ from harness.stories.model import Criterion, Dialect, Scope, Story
 from harness.stories.outline import Outline, merged
 from harness.stories.scope import scope_paths
 from harness.stories.v1.frontmatter import Node, read_frontmatter
-from harness.stories.v1.header import header_problems, missing_text, texts
 from harness.stories.v1.mirror import mirrored
+from harness.stories.v1.position import missing_text, position_problems, texts
 from harness.stories.v1.sections import INTENT, MIRRORS, REQUIRED, find_section, missing_section
 from harness.text import one_line
 
@@ -30,7 +30,7 @@ def read_v1(document: Document) -> Story:
     criteria, unreadable = _criteria(root["verification"], outline)
     problems = [
         *frontmatter.problems,
-        *header_problems(root, name),
+        *position_problems(root, name),
         *_identity_problems(root, name),
         *_scope_problems(root, name),
         *(problem for key in _ENTRY_KEYS for problem in _list_problems(root, key, name)),
@@ -53,7 +53,7 @@ def read_v1(document: Document) -> Story:
     )
 
 
-def paths_in(item: Node) -> tuple[str, ...]:
+def item_paths(item: Node) -> tuple[str, ...]:
     """The paths that an item of a scope list names. YAML has no code spans to mark a name with spaces."""
     return scope_paths(item.text) or ((item.text,) if _SPACED_PATH.fullmatch(item.text[:500]) else ())
 
@@ -82,7 +82,7 @@ def _acceptance(entry: Node) -> str:
 
 def _scope(scope: Node) -> Scope:
     lists = {
-        key: tuple(dict.fromkeys(path for item in scope[key].items for path in paths_in(item)))
+        key: tuple(dict.fromkeys(path for item in scope[key].items for path in item_paths(item)))
         for key in (*_LISTS, "changes_tests")
     }
     return Scope(**lists, line=scope["write"].line)

@@ -16,9 +16,9 @@ from harness.machine.lifecycle import (
 from harness.results import Status
 from harness.stories.document import Document
 from harness.stories.v1.entries import last_status
-from harness.stories.v1.frontmatter import Scalar, setting
-from harness.stories.v1.header import Header, read_header
+from harness.stories.v1.frontmatter import Scalar, assigning
 from harness.stories.v1.lock import breach, changed_parts, is_sealed, sealed
+from harness.stories.v1.position import Position, read_position
 from harness.stories.v1.sections import adding_rows, require_section
 from harness.text import listing, one_line
 
@@ -27,13 +27,13 @@ def transition(
     document: Document, event: str, *, time: str, note: str = "", actor: str | None = None
 ) -> Document:
     """`actor` is for the log, where it isn't the one that the table names."""
-    header = read_header(document)
-    move = require_move(document, header, event)
-    changed = changed_parts(document, header.root)
+    position = read_position(document)
+    move = require_move(document, position, event)
+    changed = changed_parts(document, position.root)
     approves = move.lock in (Lock.APPROVES, Lock.REOPENS)
-    reopens = approves and bool(changed or (move.lock is Lock.REOPENS and _was_frozen(document, header)))
-    version = header.contract_version + reopens
-    changes = _changes(header, move, time, note)
+    reopens = approves and bool(changed or (move.lock is Lock.REOPENS and _was_frozen(document, position)))
+    version = position.contract_version + reopens
+    changes = _changes(position, move, time, note)
     if reopens:
         changes["current_contract_version"] = version
         what = f", with changes to {listing(changed, 6)}" if changed else ""
@@ -47,44 +47,44 @@ def transition(
         "Note": note,
     }
     log = adding_rows(document, require_section(document, "Transition Log"), [row])
-    moved = document.edited([*setting(document, header.root, changes, after="updated_at"), log])
+    moved = document.edited([*assigning(document, position.root, changes, after="updated_at"), log])
     records = reopens or (approves and not is_sealed(document) and move.target is not State.PLANNING)
-    return sealed(moved, header, version, move.target) if records else moved
+    return sealed(moved, position, version, move.target) if records else moved
 
 
 def open_moves(document: Document) -> list[Move]:
     """The moves that the story can make as it stands."""
-    header = read_header(document)
-    return [move for move in moves_from(header.state) if not _obstacle(document, header, move)]
+    position = read_position(document)
+    return [move for move in moves_from(position.state) if not _obstacle(document, position, move)]
 
 
-def require_move(document: Document, header: Header, event: str) -> Move:
-    move = find_move(header.state, event)
+def require_move(document: Document, position: Position, event: str) -> Move:
+    move = find_move(position.state, event)
     if move is None:
         raise InputError(
-            Problem(_no_such_move(document, header, event), document.name, header.root["state"].line)
+            Problem(_no_such_move(document, position, event), document.name, position.root["state"].line)
         )
-    if problem := _obstacle(document, header, move):
+    if problem := _obstacle(document, position, move):
         raise InputError(problem)
     return move
 
 
-def _obstacle(document: Document, header: Header, move: Move) -> Problem | None:
+def _obstacle(document: Document, position: Position, move: Move) -> Problem | None:
     passed = {Status.ACCEPTED: True, Status.REJECTED: False, None: None}.get(last_status(document))
-    if header.iteration >= header.max_iterations and barred_at_limit(move, passed):
+    if position.iteration >= position.max_iterations and barred_at_limit(move, passed):
         message = (
-            f"the story has not passed after {header.iteration} of its {header.max_iterations} iterations, "
-            f"so `{move.event}` is not allowed; use `escalate` or `block`"
+            f"the story has not passed after {position.iteration} of its {position.max_iterations} "
+            f"iterations, so `{move.event}` is not allowed; use `escalate` or `block`"
         )
-        return Problem(message, document.name, header.root["max_iterations"].line)
-    if move.event == AMEND and not changed_parts(document, header.root):
+        return Problem(message, document.name, position.root["max_iterations"].line)
+    if move.event == AMEND and not changed_parts(document, position.root):
         return Problem(f"the contract has not changed; edit it first, then use `{AMEND}`", document.name)
-    return breach(document, header.root, header.state) if move.lock is Lock.NEEDS else None
+    return breach(document, position.root, position.state) if move.lock is Lock.NEEDS else None
 
 
-def _no_such_move(document: Document, header: Header, event: str) -> str:
+def _no_such_move(document: Document, position: Position, event: str) -> str:
     wrong = (
-        f"`{event}` is not allowed in the state `{header.state}`"
+        f"`{event}` is not allowed in the state `{position.state}`"
         if event in EVENTS
         else f"`{one_line(event, 60)}` is not an event"
     )
@@ -92,18 +92,18 @@ def _no_such_move(document: Document, header: Header, event: str) -> str:
         f"`{move.event}`{'' if move.is_decided else ' (by `enso run`)'}" for move in open_moves(document)
     ]
     return (
-        f"{wrong}; from `{header.state}` the events are {', '.join(names)}"
+        f"{wrong}; from `{position.state}` the events are {', '.join(names)}"
         if names
         else f"{wrong}; a story that is done has no further event"
     )
 
 
-def _was_frozen(document: Document, header: Header) -> bool:
+def _was_frozen(document: Document, position: Position) -> bool:
     """A story that was blocked at its plan review has no contract to reopen."""
-    return header.state is not State.BLOCKED or header.iteration > 0 or is_sealed(document)
+    return position.state is not State.BLOCKED or position.iteration > 0 or is_sealed(document)
 
 
-def _changes(header: Header, move: Move, time: str, note: str) -> dict[str, Scalar]:
+def _changes(position: Position, move: Move, time: str, note: str) -> dict[str, Scalar]:
     target, reason = move.target, one_line(note, 300) or None
     changes: dict[str, Scalar] = {
         "state": target,
@@ -114,5 +114,5 @@ def _changes(header: Header, move: Move, time: str, note: str) -> dict[str, Scal
         "blocked_reason": reason if target is State.BLOCKED else None,
     }
     if target is State.GENERATING and move.source is not target:
-        changes["iteration"] = header.iteration + 1
+        changes["iteration"] = position.iteration + 1
     return changes

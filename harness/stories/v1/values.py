@@ -36,7 +36,7 @@ _ESCAPE = re.compile(r"""(\\(?:[\\"/ntre_NLP \n]|x[0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4}
 
 
 @immutable
-class Value:
+class Written:
     key: str
     """Its own key or, for a list item, the list's."""
     span: Span
@@ -60,7 +60,7 @@ class Value:
         return f"{_before(self.head)}{anchor}{yaml}{' ' if comment.startswith('#') else ''}{comment}\n"
 
 
-def values(lines: Sequence[str], within: Span) -> Iterator[Value]:
+def values(lines: Sequence[str], within: Span) -> Iterator[Written]:
     """`lines` have no line ends."""
     index = within.start
     open_keys = [(-1, "")]
@@ -100,7 +100,7 @@ def double_quoted(text: str) -> str:
     return f'"{_readable(escaped)}"'
 
 
-def _value_at(lines: Sequence[str], rest: Span, above: str) -> Value:
+def _value_at(lines: Sequence[str], rest: Span, above: str) -> Written:
     line = lines[rest.start]
     dashes = _matched(_DASHES, line)[0]
     is_item = "-" in dashes
@@ -115,7 +115,7 @@ def _value_at(lines: Sequence[str], rest: Span, above: str) -> Value:
         below = next((each for each in following if not _is_empty(each)), "")
         opening = below if key in _TEXT or _is_flow(below, key) else ""
     end = _end(lines, rest, column, opening, key) if opening and (found or is_item) else rest.start + 1
-    return Value(key, Span(rest.start, end), head, "\n".join([text, *lines[rest.start + 1 : end]]))
+    return Written(key, Span(rest.start, end), head, "\n".join([text, *lines[rest.start + 1 : end]]))
 
 
 def _end(lines: Sequence[str], rest: Span, column: int, opening: str, key: str) -> int:
@@ -137,7 +137,7 @@ def _end(lines: Sequence[str], rest: Span, column: int, opening: str, key: str) 
     return end
 
 
-def _spelt(text: str, value: Value, aliases: Collection[str]) -> str:
+def _spelt(text: str, value: Written, aliases: Collection[str]) -> str:
     first, *further = text.split("\n")
     if _BLOCK.fullmatch(first):
         return "\n".join([first, *(map(_spaced, further) if "\t" in value.head else further)])

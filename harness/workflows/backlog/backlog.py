@@ -11,13 +11,13 @@ from harness.contract.readiness import backlog_branch
 from harness.contract.terms import load_terms
 from harness.errors import CouldNotRun, EnsoError, InputError, Problem
 from harness.evaluation.project import Site, expand, open_site
-from harness.evaluation.verifier import failed
 from harness.immutable import immutable
 from harness.loops.story.loop import run_story
 from harness.loops.story.meddling import unwaived_meddling
 from harness.loops.story.recovery import at_its_root, recover, recover_folder
 from harness.loops.story.state import Orders
-from harness.results import Event, Notice, Progress, Reason, Result
+from harness.progress import Notice, Progress, Update
+from harness.results import Reason, Result, failed
 from harness.workflows.backlog import worktrees
 from harness.workflows.backlog.crew import Crew, SharedBudget
 from harness.workflows.backlog.order import dependencies, outside_dependencies
@@ -26,7 +26,7 @@ from harness.workflows.stand import Stand, stand_of
 
 
 @immutable
-class Plan:
+class BacklogOrders:
     keep_going: bool = False
     worktrees: bool = False
     parallel: int = 1
@@ -40,7 +40,7 @@ class Unstarted:
 
 
 @dataclass
-class Tally:
+class Worked:
     results: list[Result] = field(default_factory=list)
     unstarted: list[Unstarted] = field(default_factory=list)
 
@@ -49,16 +49,16 @@ class Backlog:
     def __init__(
         self,
         orders: Orders,
-        plan: Plan,
-        progress: Callable[[str, Event], None],
+        backlog: BacklogOrders,
+        progress: Callable[[str, Update], None],
         ended: Callable[[Result], None],
     ) -> None:
-        self._orders, self._plan, self._progress, self._ended = orders, plan, progress, ended
-        self._tally = Tally()
+        self._orders, self._backlog, self._progress, self._ended = orders, backlog, progress, ended
+        self._worked = Worked()
         self._accepted: dict[Path, bool] = {}
         self._halt: str | None = None
 
-    def run(self, paths: Sequence[Path]) -> Tally:
+    def run(self, paths: Sequence[Path]) -> Worked:
         sites = self._opened(paths)
         needs = dependencies(sites)
         budget, waiting, running = self._budget(sites), list(sites), dict[str, Site]()
@@ -67,19 +67,19 @@ class Backlog:
                 free = (
                     each for each in waiting if all(need.path in self._accepted for need in needs[each.path])
                 )
-                site = next(free, None) if len(crew) < self._plan.parallel else None
+                site = next(free, None) if len(crew) < self._backlog.parallel else None
                 if site is None:
                     name, result = crew.next_result()
                     self._finish(running.pop(name), result)
                     continue
                 waiting.remove(site)
                 if job := self._job(site, needs[site.path], sites, budget):
-                    if self._plan.parallel == 1:
+                    if self._backlog.parallel == 1:
                         self._finish(site, job(partial(self._progress, site.label)))
                     else:
                         running[site.label] = site
                         crew.start(site.label, job)
-        return self._tally
+        return self._worked
 
     def _opened(self, paths: Sequence[Path]) -> list[Site]:
         """What is wrong with any story is said before the first one starts, rather than in the night."""
@@ -105,9 +105,9 @@ class Backlog:
         gaps = [
             gap
             for gap in site.gaps_for_run()
-            if not (self._plan.worktrees and site.story.branch and gap.line == site.story.branch.line)
+            if not (self._backlog.worktrees and site.story.branch and gap.line == site.story.branch.line)
         ]
-        if self._plan.worktrees and not site.story.worktree:
+        if self._backlog.worktrees and not site.story.worktree:
             worktrees.require_worktrees(site)
             branch = backlog_branch(site.story)
             if any(each is not site and backlog_branch(each.story) == branch for each in sites):
@@ -123,7 +123,7 @@ class Backlog:
         if not sites:
             return Budget()
         settings = load_terms(sites[0].read, self._orders.flags).settings
-        return (Budget if self._plan.parallel == 1 else SharedBudget)(
+        return (Budget if self._backlog.parallel == 1 else SharedBudget)(
             settings.budget_usd, settings.budget_minutes
         )
 
@@ -138,11 +138,11 @@ class Backlog:
         lacking += [each.story.id for each in outside if self._stand(each) in (Stand.OPEN, Stand.GATED)]
         if unstarted := self._unstarted(site, lacking):
             self._accepted[site.path] = unstarted.is_finished
-            self._tally.unstarted.append(unstarted)
+            self._worked.unstarted.append(unstarted)
             return None
         try:
             unmerged = [each for each in outside if worktrees.located(each) is not each]
-            moves = self._plan.worktrees and not site.story.worktree
+            moves = self._backlog.worktrees and not site.story.worktree
             there = worktrees.worktree_site(site, [*needs, *unmerged]) if moves else None
         except EnsoError as error:
             self._finish(site, failed(site.label, error))
@@ -151,7 +151,7 @@ class Backlog:
 
     def _stand(self, site: Site) -> Stand:
         """What a story says of itself counts for nothing if another's generator wrote it."""
-        here = worktrees.located(site) if self._plan.worktrees else site
+        here = worktrees.located(site) if self._backlog.worktrees else site
         stand = stand_of(here.path, here.story)
         is_doubted = stand in (Stand.ACCEPTED, Stand.FINISHED) and unwaived_meddling(here)
         return Stand.OPEN if is_doubted else stand
@@ -168,10 +168,10 @@ class Backlog:
     def _finish(self, site: Site | None, result: Result) -> None:
         if site:
             self._accepted[site.path] = result.accepted
-        self._tally.results.append(result)
+        self._worked.results.append(result)
         if result.reason is Reason.BUDGET:
             self._halt = "the budget is spent"
-        elif not (result.accepted or self._plan.keep_going or self._halt):
+        elif not (result.accepted or self._backlog.keep_going or self._halt):
             self._halt = f"{result.story} wasn't accepted, and `--keep-going` is off"
         self._ended(result)
 

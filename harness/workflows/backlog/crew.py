@@ -12,7 +12,8 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
 from harness.agents.budget import Budget
-from harness.results import Event, Progress, Result, Status, Usage
+from harness.progress import Progress, Update
+from harness.results import Result, Status, Usage
 
 Job = Callable[[Progress], Result]
 
@@ -40,7 +41,7 @@ class SharedBudget(Budget):
 class Crew:
     """Leaving the `with` block interrupts whatever still runs, and waits for it to tidy up."""
 
-    def __init__(self, progress: Callable[[str, Event], None]) -> None:
+    def __init__(self, progress: Callable[[str, Update], None]) -> None:
         self._progress = progress
         self._working: dict[Connection, tuple[str, BaseProcess]] = {}
 
@@ -93,7 +94,7 @@ def _work(job: Job, pipe: Connection, inherited: list[Connection], parent: int) 
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     lock = threading.Lock()
 
-    def send(message: Event | Result) -> None:
+    def send(message: Update | Result) -> None:
         with lock, suppress(OSError):
             pipe.send(message)
 

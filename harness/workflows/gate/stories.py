@@ -12,10 +12,9 @@ from harness.contract.lineage import Lineage, Origin, could_hold_story
 from harness.contract.readiness import worktree_of
 from harness.errors import InputError
 from harness.evaluation.project import COMPLETED, STORIES, Site, absolute, read_story_file
-from harness.evaluation.verifier import failed
 from harness.files import read_if_present, relative_name
 from harness.immutable import immutable
-from harness.results import Result
+from harness.results import Result, failed
 from harness.stories.model import Story
 from harness.text import decode
 from harness.workspace.repository import Repository

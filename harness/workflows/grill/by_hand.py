@@ -13,18 +13,18 @@ from harness.files import read_if_present, read_input, require_writable, write_a
 from harness.immutable import immutable
 from harness.journal import now
 from harness.loops.grill.folder import RunFolder
-from harness.loops.grill.plans import LARGEST, Plan, read_plan, read_stdin, saved_like, sha256
+from harness.loops.grill.plans import LARGEST, Plan, load_plan, read_stdin, saved_like, sha256
 from harness.loops.grill.rubric import DEFAULT, DEFAULT_KINDS, load_rubric
 from harness.loops.grill.spellings import respelled
 from harness.loops.grill.state import FINAL
 from harness.machine.grill.refusals import refusal_of_timing, refusals
 from harness.machine.grill.run import Entry, Mode, Packet, Run, RunStatus, StopReason, Thresholds, draft_name
-from harness.results import Notice, Progress
+from harness.progress import Notice, Progress
 from harness.text import decode
 
 
 @immutable
-class Terms:
+class Choices:
     """What the user chose for a run. They are fixed when it begins."""
 
     mode: str | None = None
@@ -41,22 +41,22 @@ class Terms:
         return Mode(self.mode) if self.mode and self.fits_rubric else Mode.SUPERVISED
 
 
-def new_run(folder: RunFolder, plan: Plan, terms: Terms, progress: Progress) -> Run:
-    rubric = load_rubric(terms.rubric or DEFAULT)
-    if not terms.fits_rubric:
+def new_run(folder: RunFolder, plan: Plan, choices: Choices, progress: Progress) -> Run:
+    rubric = load_rubric(choices.rubric or DEFAULT)
+    if not choices.fits_rubric:
         progress(
             Notice(
                 "The rubric is made for product, strategy and experiment plans, "
-                f"not for the kind `{terms.kind}`, so this run is supervised. "
+                f"not for the kind `{choices.kind}`, so this run is supervised. "
                 "Replace it with --rubric FILE, or for a story with --rubric story."
             )
         )
-    elif terms.mode is None:
+    elif choices.mode is None:
         progress(Notice("No --mode was given, so this run is supervised: it pauses when it needs a person."))
     return Run(
         run_id=str(uuid.uuid4()),
-        mode=terms.allowed_mode,
-        thresholds=Thresholds(**terms.thresholds),
+        mode=choices.allowed_mode,
+        thresholds=Thresholds(**choices.thresholds),
         rubric=rubric,
         created_at=now(),
         run_dir=str(folder.path.resolve()),
@@ -65,16 +65,16 @@ def new_run(folder: RunFolder, plan: Plan, terms: Terms, progress: Progress) -> 
     )
 
 
-def init(folder: RunFolder, source: Path, terms: Terms, progress: Progress) -> Run:
-    plan = read_plan(source)
-    run = new_run(folder, plan, terms, progress)
+def init(folder: RunFolder, source: Path, choices: Choices, progress: Progress) -> Run:
+    plan = load_plan(source)
+    run = new_run(folder, plan, choices, progress)
     with folder.held(create=True):
         return folder.begin(run, plan)
 
 
 def record(folder: RunFolder, packet_file: Path, candidate_file: Path | None, resume: bool) -> Run:
     packet = _read_packet(packet_file)
-    candidate = read_plan(candidate_file) if candidate_file else None
+    candidate = load_plan(candidate_file) if candidate_file else None
     with folder.held():
         run = folder.load_intact()
         if untimely := refusal_of_timing(run, resume):

@@ -19,22 +19,22 @@ from harness.journal import Journal
 from harness.loops.grill.folder import RunFolder
 from harness.loops.grill.guard import Guard
 from harness.loops.grill.loop import GrillLoop, LintItems
-from harness.loops.grill.plans import Plan, read_plan
+from harness.loops.grill.plans import Plan, load_plan
 from harness.loops.grill.roles import Roles
 from harness.loops.grill.rubric import load_rubric
 from harness.machine.grill.run import Mode, Run, RunStatus
-from harness.results import Notice, Progress
+from harness.progress import Notice, Progress
 from harness.shell import Shell
 from harness.text import digest, printable
-from harness.workflows.grill.by_hand import Terms, new_run
+from harness.workflows.grill.by_hand import Choices, new_run
 
 
 @immutable
-class Order:
+class GrillOrders:
     """One call of `enso grill run`."""
 
     plan: Path | None
-    terms: Terms
+    choices: Choices
     agent: AgentSettings
     judge: AgentSettings
     sources: Sequence[Path] = ()
@@ -43,18 +43,18 @@ class Order:
     settings: Mapping[str, Any] = field(default_factory=dict)
 
 
-def run_grill(folder: RunFolder, order: Order, progress: Progress) -> Run:
-    plan = read_plan(order.plan) if order.plan else None
+def run_grill(folder: RunFolder, orders: GrillOrders, progress: Progress) -> Run:
+    plan = load_plan(orders.plan) if orders.plan else None
     fresh = plan is not None and not folder.has_run
-    run = new_run(folder, plan, order.terms, progress) if plan and fresh else folder.load()
-    root = _root(folder.source(run), order)
-    agents = _agents(run, root, order, progress)
-    if fresh and order.answer:
+    run = new_run(folder, plan, orders.choices, progress) if plan and fresh else folder.load()
+    root = _root(folder.source(run), orders)
+    agents = _agents(run, root, orders, progress)
+    if fresh and orders.answer:
         raise InputError("no question has been asked yet; leave out --answer")
     with folder.held(create=fresh):
-        run = folder.begin(run, plan) if plan and fresh else _found(folder, plan, order.terms, progress)
+        run = folder.begin(run, plan) if plan and fresh else _found(folder, plan, orders.choices, progress)
         if agents:
-            run = _Sitting(folder, root, order, *agents, progress).go(run)
+            run = _Sitting(folder, root, orders, *agents, progress).go(run)
         elif not run.finished:
             progress(Notice("No --agent was given, so no role runs. Go on by `enso grill record`."))
         if run.finished:
@@ -62,22 +62,22 @@ def run_grill(folder: RunFolder, order: Order, progress: Progress) -> Run:
         return run
 
 
-def _root(source: Path | None, order: Order) -> Path:
-    return order.root.resolve() if order.root else find_root(source.parent if source else Path.cwd())
+def _root(source: Path | None, orders: GrillOrders) -> Path:
+    return orders.root.resolve() if orders.root else find_root(source.parent if source else Path.cwd())
 
 
-def _agents(run: Run, root: Path, order: Order, progress: Progress) -> tuple[Agent, Agent] | None:
-    if order.agent.command is None:
-        if order.answer or order.judge.command or (run.mode is Mode.AUTONOMOUS and not run.finished):
-            what = "--answer" if order.answer else "--judge" if order.judge.command else "an autonomous run"
+def _agents(run: Run, root: Path, orders: GrillOrders, progress: Progress) -> tuple[Agent, Agent] | None:
+    if orders.agent.command is None:
+        if orders.answer or orders.judge.command or (run.mode is Mode.AUTONOMOUS and not run.finished):
+            what = "--answer" if orders.answer else "--judge" if orders.judge.command else "an autonomous run"
             raise InputError(f"{what} needs an agent to play the roles; name one with --agent")
         return None
-    settings = load_settings(on_disk(root), order.settings)
+    settings = load_settings(on_disk(root), orders.settings)
     shell, budget = _shell(root, settings), Budget(settings.budget_usd, settings.budget_minutes)
-    judge = order.judge
+    judge = orders.judge
     if judge.command is None:
-        judge = replace(order.agent, model=judge.model or order.agent.model)
-    agents = Agent(order.agent, shell, budget, progress), Agent(judge, shell, budget, progress)
+        judge = replace(orders.agent, model=judge.model or orders.agent.model)
+    agents = Agent(orders.agent, shell, budget, progress), Agent(judge, shell, budget, progress)
     for agent in agents:
         agent.check(may_write=False)
     return agents
@@ -91,10 +91,10 @@ def _shell(root: Path, settings: Settings) -> Shell:
     return shell
 
 
-def _found(folder: RunFolder, plan: Plan | None, terms: Terms, progress: Progress) -> Run:
+def _found(folder: RunFolder, plan: Plan | None, choices: Choices, progress: Progress) -> Run:
     """The run in the folder, if it is the one that this call means."""
     run = folder.load_intact()
-    if difference := (plan and _other_plan(folder, run, plan)) or _other_terms(run, terms):
+    if difference := (plan and _other_plan(folder, run, plan)) or _other_choices(run, choices):
         raise InputError(
             Problem(f"{difference}, and a run is never replaced; name another --run-dir", str(folder.path))
         )
@@ -115,13 +115,13 @@ def _other_plan(folder: RunFolder, run: Run, plan: Plan) -> str | None:
     return "this is a finished run on an earlier version of the plan" if run.finished and not known else None
 
 
-def _other_terms(run: Run, terms: Terms) -> str | None:
-    if terms.mode and terms.allowed_mode is not run.mode:
+def _other_choices(run: Run, choices: Choices) -> str | None:
+    if choices.mode and choices.allowed_mode is not run.mode:
         return f"this run is {run.mode}"
-    if terms.rubric and load_rubric(terms.rubric) != run.rubric:
+    if choices.rubric and load_rubric(choices.rubric) != run.rubric:
         return "this run has another rubric"
     for name, held in asdict(run.thresholds).items():
-        if terms.thresholds.get(name, held) != held:
+        if choices.thresholds.get(name, held) != held:
             return f"this run has --{name.replace('_', '-')} {held}"
     return None
 
@@ -132,7 +132,7 @@ class _Sitting:
 
     folder: RunFolder
     root: Path
-    order: Order
+    orders: GrillOrders
     agent: Agent
     judge: Agent
     progress: Progress
@@ -143,8 +143,8 @@ class _Sitting:
             shutil.rmtree(earlier, ignore_errors=True)
         # If this outlives the call, the same command typed again must not answer a later question too.
         in_use = journal.folder / "answer"
-        if self.order.answer:
-            run = self._answered(run, self.agent.shell.mask(printable(self.order.answer).strip()), in_use)
+        if self.orders.answer:
+            run = self._answered(run, self.agent.shell.mask(printable(self.orders.answer).strip()), in_use)
         if not run.finished and not run.unanswered:
             run = self._loop(run, journal)
         in_use.unlink(missing_ok=True)
@@ -165,7 +165,7 @@ class _Sitting:
     def _loop(self, run: Run, journal: Journal) -> Run:
         if run.status is RunStatus.PAUSED:
             run = self.folder.set_status(run, RunStatus.ACTIVE)
-        sources = [each.resolve() for each in self.order.sources]
+        sources = [each.resolve() for each in self.orders.sources]
         plan = self.folder.source(run)
         with Guard.open(self.root, self.folder, [*sources, *filter(None, [plan])]) as guard:
             self._warn(run, guard)

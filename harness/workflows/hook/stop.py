@@ -10,12 +10,13 @@ from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
-from harness.agents.events import Event
+from harness.agents.payloads import Payload
 from harness.config import find_root, load_settings
 from harness.errors import CouldNotRun, InputError
 from harness.evaluation.evaluation import Evaluation
+from harness.evaluation.options import Options
 from harness.evaluation.project import COMPLETED, Site, absolute
-from harness.evaluation.verifier import Options, Verifier
+from harness.evaluation.verifier import Verifier
 from harness.files import read_if_present, relative_name
 from harness.immutable import immutable
 from harness.prompts import render
@@ -65,10 +66,10 @@ def on_stop(story: Path, stdin: bytes) -> Answer:
     return Answer(f"{site.label} is REJECTED, with {standing}", feedback)
 
 
-def _event(stdin: bytes) -> Event:
+def _event(stdin: bytes) -> Payload:
     try:
         if isinstance(value := json.loads(stdin), dict):
-            return Event(value)
+            return Payload(value)
     except (ValueError, RecursionError):
         pass
     raise InputError("stdin holds no JSON object, as an agent's stop hook gets; by hand, use `enso verify`")

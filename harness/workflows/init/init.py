@@ -15,7 +15,7 @@ from harness.agents.presets import NAMES
 from harness.config import SETTINGS_FILES, find_root, has_settings, load_settings, on_disk
 from harness.conventions.library import MAP, MAP_PATHS
 from harness.errors import InputError, Problem
-from harness.evaluation.own_reports import remember
+from harness.evaluation.own_files import remember_own
 from harness.files import read_if_present, relative_name, require_writable, write_atomically
 from harness.immutable import immutable
 from harness.workflows.init.hooks import HOOK_FILES, with_stop_hook
@@ -31,7 +31,7 @@ class Action(StrEnum):
 
 
 @immutable
-class Step:
+class FileAction:
     action: Action
     path: str
     why: str
@@ -43,11 +43,11 @@ class Setup:
     root: Path
     languages: tuple[str, ...]
     agents: tuple[str, ...]
-    steps: tuple[Step, ...]
+    files: tuple[FileAction, ...]
     next_commands: tuple[str, ...]
 
 
-def set_up(root: Path | None, named: Sequence[str], hook: Path | None, skill: bool) -> Setup:
+def init(root: Path | None, named: Sequence[str], hook: Path | None, skill: bool) -> Setup:
     """`named` agents take the place of those on PATH. `hook` is the story that a stop hook holds to."""
     root = (root or find_root(Path.cwd())).resolve()
     if unknown := [name for name in named if name not in NAMES]:
@@ -55,23 +55,23 @@ def set_up(root: Path | None, named: Sequence[str], hook: Path | None, skill: bo
     agents = tuple(dict.fromkeys(named)) or tuple(filter(shutil.which, NAMES))
     load_settings(on_disk(root))  # Broken ones are refused before anything is written.
     languages = languages_in(root)
-    steps = [_settings(root, agents), *_conventions(root, languages)]
-    steps += _hooks(root, agents, hook) if hook else ()
-    steps += _skills(root, agents) if skill else ()
-    changes = [step for step in steps if step.action is not Action.KEPT]
-    for step in changes:
-        require_writable(root / step.path, step.path)
-    for step in changes:
-        write_atomically(root / step.path, step.data)
-        if step.action is Action.WROTE and not os.environ.get("ENSO_ROLE"):
-            remember(root / step.path, step.data)  # or the first evaluation would ask to undo it
-    return Setup(root, languages, agents, tuple(steps), _next_commands(root))
+    files = [_settings(root, agents), *_conventions(root, languages)]
+    files += _hooks(root, agents, hook) if hook else ()
+    files += _skills(root, agents) if skill else ()
+    changes = [each for each in files if each.action is not Action.KEPT]
+    for each in changes:
+        require_writable(root / each.path, each.path)
+    for each in changes:
+        write_atomically(root / each.path, each.data)
+        if each.action is Action.WROTE and not os.environ.get("ENSO_ROLE"):
+            remember_own(root / each.path, each.data)  # or the first evaluation would ask to undo it
+    return Setup(root, languages, agents, tuple(files), _next_commands(root))
 
 
-def _new(root: Path, path: str, why: str, data: bytes) -> Step:
+def _new(root: Path, path: str, why: str, data: bytes) -> FileAction:
     if os.path.lexists(root / path):
-        return Step(Action.KEPT, path, "it is already there")
-    return Step(Action.WROTE, path, why, data)
+        return FileAction(Action.KEPT, path, "it is already there")
+    return FileAction(Action.WROTE, path, why, data)
 
 
 def _starter(name: str, **values: str) -> bytes:
@@ -79,10 +79,10 @@ def _starter(name: str, **values: str) -> bytes:
     return (Template(text).substitute(values) if values else text).encode()
 
 
-def _settings(root: Path, agents: Sequence[str]) -> Step:
+def _settings(root: Path, agents: Sequence[str]) -> FileAction:
     if has_settings(root):  # A new enso.toml would hide those in pyproject.toml.
         path = next(name for name in SETTINGS_FILES if (root / name).is_file())
-        return Step(Action.KEPT, path, "it already has settings")
+        return FileAction(Action.KEPT, path, "it already has settings")
     generator = next(iter(agents), None)
     # Another agent than the generator is less likely to share its blind spots.
     reviewer = next((each for each in (*agents[1:], *agents[:1]) if each != "aider"), None)
@@ -92,9 +92,9 @@ def _settings(root: Path, agents: Sequence[str]) -> Step:
     return _new(root, "enso.toml", why, _starter("settings.toml", **lines))
 
 
-def _conventions(root: Path, languages: Sequence[str]) -> Iterator[Step]:
+def _conventions(root: Path, languages: Sequence[str]) -> Iterator[FileAction]:
     if found := next((path for path in MAP_PATHS if os.path.lexists(root / path)), None):
-        yield Step(Action.KEPT, found, "it already says which docs apply")
+        yield FileAction(Action.KEPT, found, "it already says which docs apply")
         return
     rows = []
     for language in languages:
@@ -105,7 +105,7 @@ def _conventions(root: Path, languages: Sequence[str]) -> Iterator[Step]:
     yield _new(root, MAP, "which docs apply to which files", _starter("map.md", rows="".join(rows)))
 
 
-def _hooks(root: Path, agents: Sequence[str], story: Path) -> Iterator[Step]:
+def _hooks(root: Path, agents: Sequence[str], story: Path) -> Iterator[FileAction]:
     if not story.is_file():
         raise InputError(Problem('no such story; write one with `enso new "title"`', str(story)))
     hooked = [agent for agent in agents if agent in HOOK_FILES]
@@ -120,12 +120,12 @@ def _hooks(root: Path, agents: Sequence[str], story: Path) -> Iterator[Step]:
             raise InputError(Problem("can't be read, so no hook can be added; mend or move it", file.path))
         if data := with_stop_hook(old or b"", file, command):
             action = Action.WROTE if old is None else Action.EXTENDED
-            yield Step(action, file.path, f"{agent} runs `{command}`{file.caveat}", data)
+            yield FileAction(action, file.path, f"{agent} runs `{command}`{file.caveat}", data)
         else:
-            yield Step(Action.KEPT, file.path, "it already has the hook")
+            yield FileAction(Action.KEPT, file.path, "it already has the hook")
 
 
-def _skills(root: Path, agents: Sequence[str]) -> Iterator[Step]:
+def _skills(root: Path, agents: Sequence[str]) -> Iterator[FileAction]:
     folders = {".claude" if agent == "claude" else ".agents" for agent in agents if agent != "aider"}
     for folder in sorted(folders or [".agents"]):
         yield _new(

@@ -63,8 +63,8 @@ def _unreadable(site: Site) -> Iterator[Problem]:
 def _waits(site: Site) -> Iterator[str]:
     """A story that waits for a person, or for another story, has nothing wrong with it."""
     from harness.evaluation.relations import unfinished_dependencies
-    from harness.stories.v1.header import read_header
+    from harness.stories.v1.position import read_position
 
-    if not site.story.problems and (state := read_header(site.story.document).state) not in RUNNABLE:
+    if not site.story.problems and (state := read_position(site.story.document).state) not in RUNNABLE:
         yield f"its state is {state}, and `enso run` starts only from {', '.join(RUNNABLE)}"
     yield from (problem.message for problem in unfinished_dependencies(site))

@@ -13,7 +13,7 @@ from harness.stories.model import Assertion, Criterion, Dialect, Expect, Kind, S
 from harness.text import count, listing
 from harness.workspace.byproducts import is_byproduct
 
-Rule = Callable[[Site], Iterable[Problem]]
+_Finder = Callable[[Site], Iterable[Problem]]
 
 _ABSENCE = (Expect.NONZERO, Expect.NO_MATCH, Expect.EMPTY)
 _NEGATION = re.compile(r"(?:^|\s)!\s|\|\|")
@@ -83,7 +83,7 @@ def _body_differs(site: Site) -> Iterator[Problem]:
         yield from differences(site.story)
 
 
-RULES: dict[str, Rule] = {
+RULES: dict[str, _Finder] = {
     "no-goal": _no_goal,
     "no-acceptance-criteria": _no_acceptance,
     "nothing-executable": _nothing_executable,

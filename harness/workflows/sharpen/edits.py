@@ -6,10 +6,11 @@ from contextlib import suppress
 from harness.errors import InputError
 from harness.stories.document import Span, Splice
 from harness.stories.inline import MARKER
+from harness.stories.markup import code_span
 from harness.stories.model import Criterion, Dialect, Story
 from harness.stories.outline import Outline, descendants
 from harness.stories.reader import read_story
-from harness.stories.v1.frontmatter import Scalar, read_frontmatter, setting
+from harness.stories.v1.frontmatter import Scalar, assigning, read_frontmatter
 from harness.workflows.sharpen.reply import Proposal, Unfit
 
 
@@ -44,7 +45,7 @@ def _line_edits(story: Story, check: Criterion, proposal: Proposal) -> Iterator[
     if end is None:
         return
     span = Span(start, min([end, *(each.line - 1 for each in story.criteria if each.line > check.line)]))
-    text, exact = document.source(span).rstrip(), f"{_code(proposal.command)} → {proposal.pass_when}"
+    text, exact = document.source(span).rstrip(), f"{code_span(proposal.command)} → {proposal.pass_when}"
     yield [Splice(span, f"{text} — {exact}\n")]
     prose = MARKER.sub("", text, count=1)
     marker = text.removesuffix(prose)
@@ -64,14 +65,10 @@ def _v1_edits(story: Story, check: Criterion, proposal: Proposal) -> Iterator[li
         "pass_when": proposal.pass_when,
         "intent": "; ".join(filter(None, (entry["intent"].text, intent))),
     }
-    splices = setting(document, entry, changes, after="pass_when")
+    splices = assigning(document, entry, changes, after="pass_when")
     if check.box:
         mirror = Span(check.box - 1, check.box)
-        splices.append(Splice(mirror, document.source(mirror).replace(_code(old), _code(proposal.command))))
+        splices.append(
+            Splice(mirror, document.source(mirror).replace(code_span(old), code_span(proposal.command)))
+        )
     yield splices
-
-
-def _code(command: str) -> str:
-    """Unlike `markup.code`, it keeps runs of spaces, which may matter to the command."""
-    ticks = next(each for size in range(1, len(command) + 2) if (each := "`" * size) not in command)
-    return f"{ticks} {command} {ticks}" if "`" in command else f"`{command}`"

@@ -16,7 +16,7 @@ from harness.stories.criteria.reading import read_entry
 from harness.stories.model import Kind
 from harness.text import printable
 
-MAX_LENGTH = 1000
+_LONGEST_PROPOSAL = 1000
 
 _LISTS = ("proposals", "criteria", "checks", "commands", "verification")
 _EXPECTATIONS = ("pass_when", "expectation", "expect", "expected", "condition")
@@ -51,8 +51,8 @@ def read_proposals(text: str, ids: Collection[str]) -> list[Proposal]:
 def vetted(proposal: Proposal, mask: Mask) -> Proposal:
     """The proposal with its expectation in the exact form. Raises Unfit."""
     whole = f"{proposal.command} {proposal.pass_when}"
-    if "\n" in whole or printable(whole) != whole or len(whole) > MAX_LENGTH:
-        raise Unfit(f"it isn't one line of at most {MAX_LENGTH:,} printable characters")
+    if "\n" in whole or printable(whole) != whole or len(whole) > _LONGEST_PROPOSAL:
+        raise Unfit(f"it isn't one line of at most {_LONGEST_PROPOSAL:,} printable characters")
     if mask(whole) != whole:
         raise Unfit("it holds a secret from the environment")
     try:

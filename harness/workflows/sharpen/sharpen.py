@@ -18,12 +18,12 @@ from harness.evaluation.project import Site, open_site
 from harness.files import require_writable
 from harness.immutable import immutable
 from harness.machine.lifecycle import UNFROZEN
+from harness.progress import AgentLine, Progress, Stage, Update
 from harness.prompts import render
-from harness.results import AgentLine, Event, Progress, Stage
 from harness.store import new_folder
 from harness.stories.model import Criterion, Dialect, Story
 from harness.stories.records import read_record
-from harness.stories.v1.header import read_header
+from harness.stories.v1.position import read_position
 from harness.text import count, excerpt
 from harness.workflows.sharpen.edits import with_proposal
 from harness.workflows.sharpen.reply import Proposal, Unfit, read_proposals, vetted
@@ -80,7 +80,7 @@ def _refuse_unless_ready(site: Site, write: bool) -> None:
 
 def _why_frozen(story: Story) -> str | None:
     if story.dialect is Dialect.V1:
-        state = read_header(story.document).state
+        state = read_position(story.document).state
         return None if state in UNFROZEN else f"the story is past its plan review, in the state `{state}`"
     record = read_record(story.document)
     return f"the story's loop is {record.status}" if record and record.status != "ACCEPTED" else None
@@ -91,10 +91,10 @@ def _prose(story: Story) -> dict[str, Criterion]:
 
 
 def _agent(site: Site, command: str | None, progress: Progress) -> Agent:
-    def without_the_reply(event: Event) -> None:
+    def without_the_reply(update: Update) -> None:
         """Its proposals are shown once they have been vetted."""
-        if not isinstance(event, AgentLine):
-            progress(event)
+        if not isinstance(update, AgentLine):
+            progress(update)
 
     settings = replace(load_settings(site.read), require_env=())
     if agent := bench_for(site, settings, without_the_reply).agent(_chosen(settings, command)):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.loops.grill.folder import RunFolder
-from harness.results import no_progress
+from harness.progress import no_progress
 from harness.workflows.grill import by_hand as grill_state
 
 PLAN = "# Plan\n\nSend one email.\n"

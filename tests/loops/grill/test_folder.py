@@ -11,7 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from harness.errors import InputError
-from harness.loops.grill.plans import read_plan
+from harness.loops.grill.plans import load_plan
 from harness.loops.grill.rubric import load_rubric
 from harness.workflows.grill import by_hand as grill_state
 from tests.loops.grill.support import MAXIMA, PLAN, ByHand, accept, files_in, sha256, verdict
@@ -197,7 +197,7 @@ def test_a_folder_in_the_skills_layout_is_taken_up(tmp_path):
 def test_a_plan_that_cannot_be_read_gets_advice(tmp_path, name, content, words):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=words):
-        read_plan(tmp_path / name)
+        load_plan(tmp_path / name)
 
 
 def test_the_default_rubric_has_the_published_dimensions():

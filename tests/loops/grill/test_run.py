@@ -105,7 +105,7 @@ def test_a_finding_stays_only_if_it_cites_a_real_line_of_a_source(project, sourc
     project.write("data/a.txt", "one\ntwo\n")
     project.write("data/wide.txt", "wide\r\n".encode("utf-16"))
     (project.root / "data/link.txt").symlink_to(project.write("private.txt", "mine\n"))
-    report = evidence.Report(
+    report = evidence.Research(
         (evidence.Claim(source.format(root=project.root), "A fact.", "primary"),), (), ()
     )
     dossier = evidence.check(report, project.root, [project.root / "data"])

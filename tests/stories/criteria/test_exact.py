@@ -4,9 +4,10 @@ import pytest
 
 from harness.errors import InputError
 from harness.stories.conditions import SUCCEEDS, Comparison, IsEmpty, Joined, Not
-from harness.stories.criteria.reading import read_entry, read_line
+from harness.stories.criteria.reading import read_entry
 from harness.stories.expectations.exact import parse_exact
 from harness.stories.model import Expect, Kind
+from tests.support_reading import read_line
 
 
 def test_not_binds_before_and_before_or():

@@ -2,9 +2,8 @@
 
 import pytest
 
-from harness.stories.criteria.reading import read_line
 from tests.support import REPOSITORY
-from tests.support_reading import reading_of
+from tests.support_reading import read_line, reading_of
 
 LINES = (REPOSITORY / "tests/stories/criteria/lines.txt").read_text().splitlines()
 

@@ -9,7 +9,8 @@ from harness.config import Settings
 from harness.masking import Mask
 from harness.results import Outcome
 from harness.shell import Shell
-from harness.stories.criteria.reading import read_entry, read_line
+from harness.stories.criteria.reading import read_entry
+from tests.support_reading import read_line
 
 FILES = {
     "notes.txt": "one\ntwo\nTODO three\n",

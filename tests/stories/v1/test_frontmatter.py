@@ -6,7 +6,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from harness.errors import InputError
-from harness.stories.v1.frontmatter import read_frontmatter, setting
+from harness.stories.v1.frontmatter import assigning, read_frontmatter
 from tests.support_v1 import document
 
 
@@ -179,7 +179,7 @@ def test_an_alias_of_itself_is_refused():
 
 def set_in(lines, **changes):
     before = story(lines)
-    after = before.edited(setting(before, read_frontmatter(before).root, changes, after="schema"))
+    after = before.edited(assigning(before, read_frontmatter(before).root, changes, after="schema"))
     return "".join(after.lines[2:-2])
 
 

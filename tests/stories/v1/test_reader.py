@@ -8,7 +8,7 @@ from harness.errors import InputError
 from harness.stories.criteria.reading import MAX_CHECKS
 from harness.stories.model import Dialect, Kind
 from harness.stories.reader import read_story
-from harness.stories.v1.header import read_header
+from harness.stories.v1.position import read_position
 from tests.support_v1 import document, line_of, v1_text
 
 
@@ -109,5 +109,5 @@ def test_too_many_checks_are_refused():
 
 
 def test_counts_are_decimal_and_optional_fields_have_defaults():
-    header = read_header(document(v1_text(iteration="010", extra="parent: null")))
-    assert (header.iteration, header.contract_version, header.parent, header.depends_on) == (10, 1, None, ())
+    position = read_position(document(v1_text(iteration="010", extra="parent: null")))
+    assert (position.iteration, position.contract_version, position.root["parent"].text) == (10, 1, "")

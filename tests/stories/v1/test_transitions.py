@@ -9,8 +9,8 @@ from harness.machine.lifecycle import AMEND, EVENTS, State, find_move
 from harness.results import CheckResult, Finding, Outcome, Result, Source, Status, Tier
 from harness.stories.reader import read_story
 from harness.stories.v1.entries import add_decision, add_evaluation, add_iteration, decisions, last_status
-from harness.stories.v1.header import read_header
 from harness.stories.v1.lock import contract_problem, seal
+from harness.stories.v1.position import read_position
 from harness.stories.v1.transitions import transition
 from tests.support_v1 import TIME, document, edited, line_of, v1_text
 
@@ -53,7 +53,7 @@ def test_each_event_moves_as_the_table_says_or_is_refused(state):
     for event in (event for event in EVENTS if event != AMEND):
         if move := find_move(state, event):
             moved = after(story, event)
-            assert read_header(moved).state is move.target
+            assert read_position(moved).state is move.target
             assert moved.lines[-1].startswith(
                 f"| {TIME} | {move.actor} | {event} | {state} | {move.target} |"
             )
@@ -71,13 +71,16 @@ def test_a_refusal_names_the_events_that_are_allowed():
 
 def test_the_frontmatter_follows_the_state():
     story = after(approved(), *TO_REVIEW)
-    header = read_header(story)
-    assert (header.iteration, header.active_role, header.pending_gate) == (1, "human", "evaluation_review")
+
+    def said(story, *keys):
+        return [read_position(story).root[key].text for key in keys]
+
+    assert said(story, "iteration", "active_role", "pending_gate") == ["1", "human", "evaluation_review"]
     story = after(story, "block", note="waiting: issue #12")
-    assert read_header(story).blocked_reason == "waiting: issue #12"
-    header = read_header(after(story, "unblock_to_generating"))
-    assert (header.iteration, header.active_role, header.blocked_reason) == (2, "generator", None)
-    assert header.root["updated_at"].text == TIME
+    assert said(story, "blocked_reason") == ["waiting: issue #12"]
+    story = after(story, "unblock_to_generating")
+    assert said(story, "iteration", "active_role", "blocked_reason") == ["2", "generator", ""]
+    assert said(story, "updated_at") == [TIME]
 
 
 def test_a_move_keeps_the_files_encoding_line_ends_and_comments():
@@ -118,7 +121,7 @@ def test_a_row_joins_whatever_log_is_there(log, ending):
 def test_at_the_limit_a_failing_story_can_only_be_escalated_or_blocked(tier, allowed):
     story = add_evaluation(document(v1_text("evaluation_review", iteration=3)), verdict(tier), TIME)
     for event in allowed:
-        assert read_header(after(story, event)).state != "evaluation_review"
+        assert read_position(after(story, event)).state != "evaluation_review"
     for event in {"accept_result", "request_revision"} - allowed:
         with pytest.raises(InputError, match="use `escalate` or `block`"):
             after(story, event)
@@ -183,7 +186,7 @@ def test_a_changed_contract_is_not_accepted_or_revised_without_a_reopening(event
 )
 def test_a_reopening_is_logged_raises_the_version_once_and_locks_the_new_contract(before, reopening):
     story = after(weakened(after(approved(), *before)), *reopening)
-    assert (read_header(story).contract_version, contract_problem(read_story(story))) == (2, None)
+    assert (read_position(story).contract_version, contract_problem(read_story(story))) == (2, None)
     assert story.text.count("Contract reopened as version 2") == 1
     assert contract_problem(read_story(edited(story, "grep -q .", "grep -q Ada")))
 
@@ -196,7 +199,7 @@ def test_a_reopening_is_logged_raises_the_version_once_and_locks_the_new_contrac
     ],
 )
 def test_the_version_stays_when_nothing_was_reopened(state, events):
-    assert read_header(after(document(v1_text(state)), *events)).contract_version == 1
+    assert read_position(after(document(v1_text(state)), *events)).contract_version == 1
 
 
 def test_there_is_nothing_to_amend_in_an_unchanged_contract():

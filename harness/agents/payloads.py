@@ -6,15 +6,15 @@ from harness.immutable import immutable
 
 
 @immutable
-class Event:
+class Payload:
     value: Any
 
-    def __getitem__(self, path: str) -> "Event":
+    def __getitem__(self, path: str) -> "Payload":
         """The field at a dotted path."""
         value = self.value
         for key in path.split("."):
             value = value.get(key) if isinstance(value, dict) else None
-        return Event(value)
+        return Payload(value)
 
     def __bool__(self) -> bool:
         return bool(self.value)
@@ -22,10 +22,10 @@ class Event:
     def has(self, *keys: str) -> bool:
         return isinstance(self.value, dict) and any(key in self.value for key in keys)
 
-    def each(self) -> list["Event"]:
+    def each(self) -> list["Payload"]:
         """The items of a list, or the values of an object."""
         values = list(self.value.values()) if isinstance(self.value, dict) else self.value
-        return [Event(value) for value in values] if isinstance(values, list) else []
+        return [Payload(value) for value in values] if isinstance(values, list) else []
 
     def text(self, *paths: str) -> str:
         """The first of these fields that holds text."""

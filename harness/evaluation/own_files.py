@@ -9,12 +9,12 @@ from harness.store import state_folder
 from harness.text import digest
 
 
-def remember(path: Path, report: bytes) -> None:
+def remember_own(path: Path, report: bytes) -> None:
     with suppress(CouldNotRun):  # The report itself is written, and may be about this very folder.
         write_atomically(_receipt(path), digest(report).encode())
 
 
-def is_own_report(path: Path) -> bool:
+def is_own_file(path: Path) -> bool:
     receipt = read_if_present(_receipt(path))
     return receipt is not None and receipt == digest(read_if_present(path) or b"").encode()
 

@@ -15,45 +15,31 @@ _NEEDED = ("state", "active_role", "iteration", "max_iterations", "updated_at")
 
 
 @immutable
-class Header:
-    id: str
+class Position:
     state: State
-    active_role: Role
     iteration: int
     max_iterations: int
     contract_version: int
-    parent: str | None
-    depends_on: tuple[str, ...]
-    pending_gate: str | None
-    escalation_reason: str | None
-    blocked_reason: str | None
     root: Node
     """All of the frontmatter: `root["state"].line` is where the state is."""
 
 
-def read_header(document: Document) -> Header:
+def read_position(document: Document) -> Position:
     """Raises InputError when the story's state or counts can't be told."""
     frontmatter = read_frontmatter(document)
     root = frontmatter.root
-    if problems := [*frontmatter.problems, *header_problems(root, document.name)]:
+    if problems := [*frontmatter.problems, *position_problems(root, document.name)]:
         raise InputError(*problems)
-    return Header(
-        id=root["id"].text,
+    return Position(
         state=State(root["state"].text),
-        active_role=Role(root["active_role"].text),
         iteration=int(root["iteration"].text),
         max_iterations=int(root["max_iterations"].text),
         contract_version=int(root["current_contract_version"].text or 1),
-        parent=root["parent"].text or None,
-        depends_on=texts(root["depends_on"]),
-        pending_gate=root["pending_gate"].text or None,
-        escalation_reason=root["escalation_reason"].text or None,
-        blocked_reason=root["blocked_reason"].text or None,
         root=root,
     )
 
 
-def header_problems(root: Node, name: str) -> Iterator[Problem]:
+def position_problems(root: Node, name: str) -> Iterator[Problem]:
     yield from missing_text(root, _NEEDED, "the frontmatter", name)
     for key, choices in (("state", list(State)), ("active_role", list(Role))):
         if root[key].text and root[key].text not in choices:
