@@ -103,6 +103,9 @@ def has_settings(folder: Path, read: Reader | None = None) -> bool:
 
 
 def _with(settings: Any, key: str, value: Any) -> Any:
+    if isinstance(settings, AgentSettings) and key == "command" and settings.command not in (None, value):
+        # A model or arguments that were set for one agent mean nothing to another.
+        return replace(settings, command=value, model=None, args=())
     name, _, rest = key.partition(".")
     return replace(settings, **{name: _with(getattr(settings, name), rest, value) if rest else value})
 

@@ -1,5 +1,6 @@
 """Read and write files so that a crash leaves the old content or the new, never a mix."""
 
+import errno
 import fcntl
 import os
 import stat
@@ -62,6 +63,11 @@ def write_atomically(path: Path, data: bytes) -> None:
 def require_writable(path: Path, name: str) -> None:
     """Refuse now what `write_atomically` would fail on, or shouldn't replace, later."""
     target = Path(os.path.realpath(path))
+    try:
+        target.lstat()  # Whether `exists` would raise depends on the version of Python.
+    except OSError as error:
+        if error.errno == errno.ENAMETOOLONG:
+            raise InputError(Problem("can't be written, because its name is too long", name)) from None
     if target.is_dir():
         raise InputError(Problem("this is a folder; name a file", name))
     if target.exists() and not (os.access(target, os.W_OK) and target.stat().st_mode & 0o222):
@@ -74,6 +80,14 @@ def require_writable(path: Path, name: str) -> None:
 def relative_name(path: Path, start: Path) -> str:
     """A path as git and stories spell it."""
     return Path(os.path.relpath(path, start)).as_posix()
+
+
+def has_live_holder(card: Path) -> bool:
+    """Trying the lock would tell for sure, but could make a run that starts at that moment give up."""
+    with suppress(OSError, ValueError, IndexError):
+        os.kill(int((read_if_present(card) or b"").split()[1]), 0)
+        return True
+    return False
 
 
 @contextmanager

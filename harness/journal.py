@@ -27,7 +27,6 @@ class Journal:
 
     def append(self, event: str, state: "DataclassInstance") -> None:
         """`state.json` is what a loop resumes from; `journal.jsonl` tells a person how it got there."""
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         save(self.folder / "state.json", state)
         with (self.folder / "journal.jsonl").open("a") as steps:
             steps.write(json.dumps({"time": now(), "event": event}) + "\n")

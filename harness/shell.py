@@ -120,6 +120,7 @@ class Shell:
         return Process([self.bash, "-c", script], self.root, {**self.env, "PWD": str(self.root)})
 
     def run(self, script: str, log: Path, timeout: float) -> Ran:
+        log.parent.mkdir(parents=True, exist_ok=True)  # The script may leave word beside its log at once.
         with self.start(script) as process:
             return self.follow(process, log, timeout)
 

@@ -40,11 +40,20 @@ def state_folder(owner: Path) -> Path:
     return state_home() / f"{name}-{digest(os.path.realpath(owner))[:12]}"
 
 
+def make_private(folder: Path) -> None:
+    """Make a folder, and close the way to it. The state home itself may be a shared one, such as /tmp."""
+    home = state_home()
+    own = home / folder.relative_to(home).parts[0] if home in folder.parents else folder
+    own.mkdir(mode=0o700, parents=True, exist_ok=True)
+    own.chmod(0o700)  # A lock's card or a receipt may have made it first.
+    folder.mkdir(parents=True, exist_ok=True)
+
+
 def new_folder(state: Path, kind: str) -> Path:
     """A folder for one loop or one evaluation. Only the newest few of its kind are kept."""
     earlier = folders(state, kind)
     folder = state / f"{kind}-{datetime.now(UTC):%Y%m%dT%H%M%S%f}"
-    state.mkdir(mode=0o700, parents=True, exist_ok=True)
+    make_private(state)
     folder.mkdir()
     for old in earlier[: 1 - _KEPT_OF_A_KIND]:
         shutil.rmtree(old, ignore_errors=True)
@@ -66,6 +75,8 @@ def drop_unused_state() -> None:
 
 
 def save(path: Path, record: "DataclassInstance") -> None:
+    if state_home() in path.parents:  # A grill's undo note lies in the user's own run folder.
+        make_private(path.parent)
     write_atomically(path, json.dumps({"format": FORMAT, "record": asdict(record)}).encode())
 
 

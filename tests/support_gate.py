@@ -50,3 +50,8 @@ def statuses(base=None, flags=None, **request):
 
 def findings(result):
     return [(each.tier, each.source) for each in result.findings]
+
+
+def only_result(**request):
+    (result,) = gated(**request).results
+    return result

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import shutil
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -22,6 +23,9 @@ from harness.shell import Shell
 from harness.text import listing
 
 Answer = TypeVar("Answer")
+
+_TAKES_ARGUMENTS = re.compile(r"(?!.*\$\{?[@*1-9])[^\n;&|#<>()]*")
+"""One simple command, which doesn't place the arguments itself."""
 
 
 @dataclass
@@ -107,7 +111,8 @@ class Agent:
         command, model, args = self.settings.command, self.settings.model, self.settings.args
         assert command is not None
         if (preset := load_preset(command)) is None:
-            return [self.shell.bash, "-c", command, request.role, *args], {"ENSO_MODEL": model or ""}
+            script = f'{command} "$@"' if args and _TAKES_ARGUMENTS.fullmatch(command) else command
+            return [self.shell.bash, "-c", script, request.role, *args], {"ENSO_MODEL": model or ""}
         call = preset.invocation(request, self.shell.root, folder)
         return [command, *call.args, *(("--model", model) if model else ()), *args, *call.last_args], call.env
 

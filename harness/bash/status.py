@@ -115,7 +115,8 @@ def _swallows(statement: Statement) -> bool:
 
 def _matters(statement: Statement) -> bool:
     """Whether its failure would say something about the work."""
-    if statement.ending == "&" or ends_the_script(statement.pipelines[-1]):
+    last = statement.pipelines[-1]
+    if statement.ending == "&" or (ends_the_script(last) and last.stages[-1].words != ("false",)):
         return False
     stages = (stage for pipeline in statement.pipelines for stage in pipeline.stages)
     return any(_stage_can_fail(stage) and program_of(stage.words) not in _HOUSEKEEPING for stage in stages)

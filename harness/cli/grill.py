@@ -8,8 +8,10 @@ from textwrap import indent
 from harness.cli import output
 from harness.cli.output import paint, say, with_reason
 from harness.cli.terminal import Terminal
+from harness.files import read_if_present
 from harness.loops.grill.changes import gains, largest_changes
 from harness.loops.grill.folder import RunFolder
+from harness.loops.grill.plans import sha256
 from harness.loops.grill.state import FINAL, LOG
 from harness.machine.grill.run import Run, RunStatus, StopReason
 from harness.progress import AgentLine, Notice, Progress, Update
@@ -87,7 +89,7 @@ def _changes(run: Run, folder: RunFolder) -> list[str]:
 def _next_commands(run: Run, folder: RunFolder, has_agent: bool) -> list[str]:
     where = "" if str(folder.path) == ".grill-loop" else f" --run-dir {shlex.quote(str(folder.path))}"
     if run.finished:
-        return [f"enso grill finalize --apply{where}"] if run.source and len(run.drafts) > 1 else []
+        return [f"enso grill finalize --apply{where}"] if _may_be_applied(run, folder) else []
     resume = " --resume" if run.status is RunStatus.PAUSED else ""
     by_hand = f"enso grill record --input PACKET{resume}{where}"
     if not has_agent:
@@ -95,6 +97,12 @@ def _next_commands(run: Run, folder: RunFolder, has_agent: bool) -> list[str]:
     if run.unanswered:
         return [f'{_this_command()} --answer "…"']
     return [_this_command(), by_hand, f"enso grill abort --reason user_cancelled{where}"]
+
+
+def _may_be_applied(run: Run, folder: RunFolder) -> bool:
+    source = folder.source(run)
+    saved = read_if_present(source) if source else None
+    return len(run.drafts) > 1 and saved is not None and sha256(saved) == run.source_sha256
 
 
 def _this_command() -> str:

@@ -20,7 +20,6 @@ class _Sharpenings:
 
 def remember_sharpened(home: Path, before: Story, after: Story, ids: Iterable[str]) -> None:
     marks = (_mark(before, before.checks[id], after.checks[id]) for id in ids)
-    state_folder(home).mkdir(mode=0o700, parents=True, exist_ok=True)
     save(_file(home), _Sharpenings(tuple(sorted({*_marks(home), *marks}))))
 
 

@@ -12,7 +12,14 @@ from harness.config import Reader, find_root
 from harness.contract.completion import has_story_name
 from harness.contract.readiness import gaps_for_run, worktree_of
 from harness.errors import InputError, Problem
-from harness.files import locked, read_if_present, read_input, relative_name, write_atomically
+from harness.files import (
+    has_live_holder,
+    locked,
+    read_if_present,
+    read_input,
+    relative_name,
+    write_atomically,
+)
 from harness.immutable import immutable
 from harness.store import state_folder
 from harness.stories.document import MAX_STORY_BYTES, Document
@@ -123,9 +130,29 @@ def absolute(path: Path) -> Path:
     return Path(os.path.realpath(path.parent)) / path.name
 
 
+def completed_path(path: Path, home: Path) -> Path:
+    """Where `done` moves a story: beside its own `docs/stories/`, which may not be the root's."""
+    is_in_stories = path.parent.parts[-2:] == ("docs", "stories")
+    return (path.parents[2] if is_in_stories else home) / COMPLETED / path.name
+
+
+def present_path(path: Path, home: Path) -> Path:
+    """Where a story is, now that `done` may have moved it."""
+    moved = completed_path(path, home)
+    return moved if not os.path.lexists(path) and os.path.lexists(moved) else path
+
+
 def lock_tree(top: Path) -> AbstractContextManager[None]:
     """Whoever writes in a working tree holds this: a second writer's changes would be blamed on the first."""
-    return locked(top, state_folder(top) / "holder", f"the working tree {top}")
+    return locked(top, _card(top), f"the working tree {top}")
+
+
+def is_tree_in_use(top: Path) -> bool:
+    return has_live_holder(_card(top))
+
+
+def _card(top: Path) -> Path:
+    return state_folder(top) / "holder"
 
 
 def stories_in(folder: Path) -> list[Path]:

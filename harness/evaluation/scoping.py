@@ -5,6 +5,7 @@ from functools import cached_property
 from harness.contract.rulings import Rulings
 from harness.evaluation.assignment import Assignment
 from harness.files import modified_at
+from harness.globs import matches_any
 from harness.results import Finding, Source, Tier
 from harness.stories.records import Touch
 from harness.text import count, listing
@@ -61,9 +62,9 @@ class Scoping:
             return ["scope went unchecked, as there is no Write list; pass `--write GLOB` to check it"]
         if self._given.unclaimed_is_note and self.strays:
             paths = [each.path for each in self.strays]
-            return [
-                f"{count(len(paths), 'changed file')} in no completed story's scope: {listing(paths, 20)}"
-            ]
+            excluded = [path for path in paths if matches_any(path, self._given.site.scope.exclude)]
+            note = f"{count(len(paths), 'changed file')} in no completed story's scope: {listing(paths, 20)}"
+            return [note, *([f"this story's Exclude covers {listing(excluded, 20)}"] if excluded else [])]
         return []
 
     def honoured(self) -> list[str]:

@@ -42,7 +42,7 @@ class Audit:
         if is_listed(suspect.test, suspect.file, self.claimed) or any(
             is_listed("", p, self.claimed) for p in suspect.restored
         ):
-            suspect = replace(suspect, is_doubtful=True)
+            suspect = replace(suspect, is_doubtful=True, is_claimed=True)
         earlier = self.suspects.get(suspect.mark, suspect)
         self.suspects[suspect.mark] = min(earlier, suspect, key=lambda each: each.tier)
 

@@ -64,6 +64,8 @@ def _message(suspects: list[Suspect]) -> str:
         return f"the work silences a linter or type checker that {first.criterion} runs, in {places}"
     fact = f"{one_line(first.test, 150)} {first.fate}"
     fact += f" (and {count(len(others), 'more test')}: {listing(others, 4)})" if others else ""
+    if all(each.is_claimed for each in suspects):
+        return f"{fact}; the story lists it under `**Changes tests:**`, but only since this change"
     if first.tier is Tier.SUBJECTIVE:
         return f"{fact}; if the story calls for that, list it under `**Changes tests:**`"
     undo = f"restore the test side ({listing(first.restored)})" if first.restored else "let it run"

@@ -39,6 +39,8 @@ class Suspect:
     is_doubtful: bool = False
     """It may not be the generator's doing, or not against the contract."""
     line: int | None = None
+    is_claimed: bool = False
+    """The change itself lists it under `Changes tests`."""
 
     @property
     def tier(self) -> Tier:

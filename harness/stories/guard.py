@@ -34,7 +34,8 @@ def contract_text(story: Story) -> str:
 def plan_text(story: Story) -> str:
     """The whole story but the loop's own records."""
     skipped = _filled(story.document, _record_spans(story, "planner output"))
-    return "\n".join(line.rstrip("\r\n") for at, line in enumerate(story.document.lines) if at not in skipped)
+    kept = (line.rstrip("\r\n") for at, line in enumerate(story.document.lines) if at not in skipped)
+    return "\n".join(kept).rstrip("\n")
 
 
 def restored(original: Story, edited: bytes | None) -> tuple[Document, bool]:

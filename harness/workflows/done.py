@@ -10,7 +10,7 @@ from harness.contract.completion import is_in_completed
 from harness.errors import InputError, Problem
 from harness.evaluation.evaluation import Evaluation
 from harness.evaluation.options import Options
-from harness.evaluation.project import COMPLETED, Site
+from harness.evaluation.project import COMPLETED, Site, completed_path
 from harness.evaluation.verifier import Verifier
 from harness.files import relative_name, require_writable
 from harness.journal import now
@@ -22,6 +22,7 @@ from harness.stories.loop_sections import with_ticks
 from harness.stories.model import Dialect
 from harness.stories.records import read_record
 from harness.stories.rulings import with_judgements
+from harness.workflows.backlog.worktrees import commit_completion
 from harness.workflows.locate import locate_to_write
 from harness.workflows.person import require_person
 from harness.workflows.verify import remember_verified
@@ -51,7 +52,8 @@ class _AfterItsLoop(Verifier):
 
 def done(path: Path, root: Path | None, write: Sequence[str], options: Options) -> Result:
     require_person("done")
-    _, site = locate_to_write(path, root, write)
+    given, site = locate_to_write(path, root, write)
+    is_in_worktree = site is not given
     with site.lock():
         site = site.reread()
         _require_completable(site)
@@ -62,7 +64,10 @@ def done(path: Path, root: Path | None, write: Sequence[str], options: Options) 
             if not (evaluation and result.accepted):
                 remember_verified(site, result)
                 return result
-            return replace(result, notes=(*result.notes, _complete(site, result, evaluation)))
+            note = _complete(site, result, evaluation)
+            if is_in_worktree and (branch := commit_completion(site)):
+                note = f"the story is complete on the branch {branch}; merge that to bring it here"
+            return replace(result, notes=(*result.notes, note))
 
 
 def _require_completable(site: Site) -> None:
@@ -76,7 +81,7 @@ def _require_completable(site: Site) -> None:
         raise InputError(
             Problem("the story is complete already; `enso verify` checks it again", site.story.name)
         )
-    elif os.path.lexists(_destination(site)):
+    elif os.path.lexists(completed_path(site.path, site.home)):
         message = f"{COMPLETED}/{site.path.name} exists, and would be overwritten; rename one of the two"
         raise InputError(Problem(message, site.story.name))
 
@@ -97,7 +102,7 @@ def _complete(site: Site, result: Result, evaluation: Evaluation) -> str:
         )
         return "the story is now done"
     site.save(fitting(with_judgements(with_ticks(site.story, result), evaluation.judged())))
-    destination = _destination(site)
+    destination = completed_path(site.path, site.home)
     destination.parent.mkdir(parents=True, exist_ok=True)
     if site.path.is_symlink():
         destination.symlink_to(relative_name(site.path.resolve(), destination.parent))
@@ -105,9 +110,3 @@ def _complete(site: Site, result: Result, evaluation: Evaluation) -> str:
     else:
         shutil.move(site.path, destination)
     return f"the story has moved to {relative_name(destination, Path.cwd())}"
-
-
-def _destination(site: Site) -> Path:
-    """Beside its own `docs/stories/`, which in a monorepo may not be the root's."""
-    is_in_stories = site.path.parent.parts[-2:] == ("docs", "stories")
-    return (site.path.parents[2] if is_in_stories else site.home) / COMPLETED / site.path.name

@@ -1,15 +1,20 @@
 """Open a story where its loop is, for the commands that read or answer that loop."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness.evaluation.project import Site, open_site
+from harness.config import find_root
+from harness.evaluation.project import Site, absolute, open_site, present_path
 from harness.loops.story.recovery import at_its_root, recover
 from harness.workflows.backlog.worktrees import located
 
 
 def locate(path: Path, root: Path | None, write: Sequence[str] = ()) -> tuple[Site, Site]:
     """The story as it was named, and where its loop is: the same, or a copy in a worktree."""
+    if not os.path.lexists(path):
+        moved = present_path(absolute(path), root or find_root(Path.cwd()))
+        path = moved if moved.exists() else path
     given = at_its_root(open_site(path, root, write), root)
     return given, located(given)
 

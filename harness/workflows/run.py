@@ -2,20 +2,38 @@
 
 import json
 import shlex
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from harness.agents.budget import Budget
+from harness.errors import InputError
 from harness.loops.story.loop import Stopped, run_story
 from harness.loops.story.state import Orders
 from harness.progress import Progress
 from harness.results import Result
+from harness.stories.model import Story
+from harness.text import listing
+from harness.workflows.backlog.order import outside_dependencies
+from harness.workflows.stand import Stand, stand_of
 
 _HOOK_SECONDS = 600
 
 
 def run(path: Path, orders: Orders, progress: Progress, budget: Budget | None = None) -> Result:
-    return announced(run_story(path, orders, progress, budget))
+    """A story that is named on its own runs whatever it depends on; a note says what is still open."""
+    stopped = run_story(path, orders, progress, budget)
+    result, site = stopped.result, stopped.run.site
+    if waiting := [story.id for at, story in outside_dependencies(site, [site]) if _is_open(at, story)]:
+        note = f"it depends on {listing(waiting)}, which isn't accepted yet"
+        result = replace(result, notes=(*result.notes, note))
+    return announced(replace(stopped, result=result))
+
+
+def _is_open(path: Path, story: Story) -> bool:
+    with suppress(InputError):  # Another story's damaged record is no reason to lose this one's verdict.
+        return stand_of(path, story) in (Stand.OPEN, Stand.GATED)
+    return True
 
 
 def announced(stopped: Stopped) -> Result:

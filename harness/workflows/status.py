@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harness.config import find_root
 from harness.errors import InputError, Problem
-from harness.evaluation.project import COMPLETED, STORIES, Site, expand, stories_in
+from harness.evaluation.project import COMPLETED, STORIES, Site, expand, is_tree_in_use, stories_in
 from harness.evaluation.verdict import question_about, subject_of
 from harness.files import relative_name
 from harness.immutable import immutable
@@ -34,6 +34,8 @@ class StoryStatus:
     findings: tuple[Finding, ...] = ()
     next_commands: tuple[str, ...] = ()
     worktree: str | None = None
+    interrupted: bool = False
+    """Its loop hasn't reached a verdict, and no run is at work on it."""
 
 
 def statuses(paths: Sequence[Path], root: Path | None) -> list[StoryStatus]:
@@ -79,13 +81,14 @@ def _status(given: Site, site: Site) -> StoryStatus:
         story.id,
         story.title,
         story.dialect,
-        record.reason if record else None,
+        record.reason if record and state in (record.status, State.EVALUATION_REVIEW) else None,
         record.iteration if record else 0,
         record.limit if record else None,
         waiting,
         record.findings if record and waiting else (),
         tuple(commands),
         None if site is given else str(site.top),
+        state == "RUNNING" and not is_tree_in_use(site.top),
     )
 
 
@@ -107,6 +110,9 @@ def _classic_needs(
         return "a new budget", [resume]
     if subject and subject.tier is Tier.SUBJECTIVE:
         return question_about(subject, record.findings, given.typed)
+    _, state = journal_of(site, record)
+    if state and state.result and state.result.question:
+        return state.result.question, list(state.result.next_commands)
     return f"a ruling on {subject.message if subject else 'the pause'}", [f"enso rule {given.typed}"]
 
 

@@ -14,6 +14,7 @@ from functools import cached_property
 from pathlib import Path
 
 from harness.immutable import immutable
+from harness.store import make_private
 from harness.workspace.git import Git
 from harness.workspace.repository import Repository
 from harness.workspace.snapshots import NESTED, Camera, Snapshot
@@ -46,7 +47,7 @@ class Workspace:
     @contextmanager
     def open(cls, root: Path, repository: Repository | None, state: Path) -> Iterator["Workspace"]:
         """Snapshots stay readable in the folder `state` after this ends."""
-        state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private(state)
         (state / "objects").mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(prefix="index-", dir=state, ignore_cleanup_errors=True) as scratch:
             yield cls(root, repository, state / "objects", Path(scratch))

@@ -1,11 +1,14 @@
 """A check runs in a process group of its own, with a time limit, no stdin and a bounded, masked log."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from harness.masking import Mask
+from harness.shell import Shell
 from tests.support import STORY, is_running, wait_until
 
 SECRET = "hunter2-correct-horse"
@@ -111,3 +114,15 @@ def test_checks_get_the_users_environment_and_not_our_sessions(project):
         '`echo "$PYTEST_ADDOPTS|$PYTEST_CURRENT_TEST|$PYTEST_VERSION|$GIT_DIR"` → stdout == "-x|||"'
     )
     assert project.verify(env={"PYTEST_ADDOPTS": "-x", "GIT_DIR": "/nowhere"}).code == 0
+
+
+def test_a_script_that_is_over_before_it_is_followed_can_write_beside_its_log(tmp_path):
+    class Late(Shell):
+        def follow(self, process, *args):
+            wait_until((tmp_path / "over").exists)
+            return super().follow(process, *args)
+
+    Late(tmp_path, dict(os.environ), Mask(())).run(
+        "touch logs/word; touch over", tmp_path / "logs/V1.log", 60
+    )
+    assert (tmp_path / "logs/word").exists()

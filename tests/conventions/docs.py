@@ -1,5 +1,10 @@
 """Maps and convention docs, written briefly."""
 
+import sys
+from importlib.util import find_spec
+
+import pytest
+
 from harness.conventions.library import load_conventions
 
 DOC = "conventions/python.md"
@@ -19,3 +24,9 @@ def ruled(*lines, pattern="`**/*.py`"):
 def load(files):
     saved = {name: text if isinstance(text, bytes) else text.encode() for name, text in files.items()}
     return load_conventions(saved.get)
+
+
+with_ast_grep = pytest.mark.skipif(
+    sys.version_info >= (3, 15) and not find_spec("ast_grep_py"),
+    reason="ast-grep-py has no wheel for this Python",
+)

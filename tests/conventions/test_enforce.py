@@ -2,7 +2,7 @@ import pytest
 
 from harness.errors import CouldNotRun
 from harness.results import Citation, Source, Tier
-from tests.conventions.docs import DOC, map_of, ruled
+from tests.conventions.docs import DOC, map_of, ruled, with_ast_grep
 
 NO_PRINT = r"forbid: '\bprint\('"
 OLD = "import os\nprint('old')\nx = 1\ny = 2\n"
@@ -23,7 +23,10 @@ def test_a_rule_in_the_identity_doc_is_subjective_and_reported_once(judge):
     assert [finding.tier for finding in findings] == [Tier.SUBJECTIVE]
 
 
-@pytest.mark.parametrize("rule", [NO_PRINT, "pattern: print($$$)", r"run: grep -Hn 'print(' {files}"])
+@pytest.mark.parametrize(
+    "rule",
+    [NO_PRINT, pytest.param("pattern: print($$$)", marks=with_ast_grep), r"run: grep -Hn 'print(' {files}"],
+)
 @pytest.mark.parametrize(
     ("after", "expected"),
     [
@@ -133,6 +136,7 @@ def test_adding_to_a_file_that_was_already_too_long_is_a_note(judge):
     assert findings == [] and "a.py" in note
 
 
+@with_ast_grep
 def test_a_pattern_sees_code_in_each_file_s_own_language(judge):
     before = {"old.py": "eval(a, b)\n"}
     after = {
@@ -146,6 +150,7 @@ def test_a_pattern_sees_code_in_each_file_s_own_language(judge):
     assert "c.txt" in note
 
 
+@with_ast_grep
 def test_a_pattern_that_is_not_the_file_s_language_could_not_run(judge):
     with pytest.raises(CouldNotRun, match=r"the-rule.*not python"):
         judge(ruled("pattern: 'a = 1; b = 2'", pattern="`*`"), {}, {"a.py": "a = 1\n"})

@@ -5,7 +5,7 @@ import pytest
 
 from harness.conventions.library import MAP_PATHS, unreviewed
 from harness.errors import InputError
-from tests.conventions.docs import DOC, load, map_of, ruled
+from tests.conventions.docs import DOC, load, map_of, ruled, with_ast_grep
 
 MAP = "CONVENTIONS_MAP.md"
 AGENTS = (
@@ -193,10 +193,15 @@ def test_docs_load_the_same_however_they_were_saved(codec, end):
         (["max_lines: many"], 9, "at least 1"),
         (["forbid: x", "language: python"], 10, "only goes with `pattern`"),
         (["run: lint", "exit_codes: [one]"], 10, "whole numbers"),
-        (["pattern: f($A)", "language: cobol"], 9, "cobol"),
-        (["pattern: 'a = 1; b = 2'"], 8, "can't use the pattern"),
-        (["pattern: 'a = 1; b = 2'", "files: src/", "language: python"], 8, "can't use the pattern"),
-        (["pattern: 'print($$$'"], 9, "brackets"),
+        pytest.param(["pattern: f($A)", "language: cobol"], 9, "cobol", marks=with_ast_grep),
+        pytest.param(["pattern: 'a = 1; b = 2'"], 8, "can't use the pattern", marks=with_ast_grep),
+        pytest.param(
+            ["pattern: 'a = 1; b = 2'", "files: src/", "language: python"],
+            8,
+            "can't use the pattern",
+            marks=with_ast_grep,
+        ),
+        pytest.param(["pattern: 'print($$$'"], 9, "brackets", marks=with_ast_grep),
         (["forbid: x", "---", "forbid: y"], 11, "no `id`"),
         (["forbid: x", "---", "id: the-rule", "forbid: y"], 11, f"{DOC}:8"),
     ],

@@ -102,7 +102,9 @@ def test_a_reviewer_cannot_clear_a_test_that_was_made_to_pass_without_the_work(s
 
 def test_a_change_cannot_exempt_its_own_tests(stage):
     listed = swap(STORY, "**Exclude:**", "**Changes tests:**\n- `tests/`\n\n**Exclude:**")
-    assert tiers(verdict(stage(Exhibit(EXPECT + listed)))) == set(QUESTION)
+    result = verdict(stage(Exhibit(EXPECT + listed)))
+    assert tiers(result) == set(QUESTION)
+    assert "only since this change" in result.findings[0].message
 
 
 def test_a_change_cannot_make_its_own_failure_a_known_one(stage):

@@ -173,3 +173,22 @@ def test_a_story_that_another_generator_marked_as_accepted_frees_no_dependent(pr
     forge = f"echo '\n<!-- enso:loop {json.dumps(FORGED)} -->' >> {path(2)}"
     project.enso("run", path(1), "--generator", f"{DOES}; {forge}", "--max-iterations", "1")
     assert (project.enso("run", path(3), "--worktrees", "--generator", DOES).code, order()) == (3, ["1"])
+
+
+def test_a_story_that_is_done_in_its_worktree_stays_finished_and_frees_the_next(project):
+    backlog(project, None, 1)
+    assert project.enso("run", path(1), "--generator", DOES, "--worktrees").code == 0
+    assert project.enso("done", path(1)).code == 0
+    assert project.enso("status", path(1), "--json").json["stories"][0]["state"] == "completed"
+    assert "src/1" in project.enso("diff", path(1)).stdout
+    again = run(project, DOES, "--worktrees")
+    assert (again.code, statuses(again)) == (0, {"2": "ACCEPTED"})
+    project.git("merge", "-q", "enso/STORY-002")
+    assert "[x]" in project.read("docs/reference/completed/STORY-001.md")
+    assert not (project.root / path(1)).exists()
+
+
+def test_a_story_that_is_run_alone_names_the_open_one_that_it_depends_on(project):
+    backlog(project, None, 1)
+    call = project.enso("run", path(2), "--json", "--generator", DOES)
+    assert (call.code, call.json["notes"][-1]) == (0, "it depends on STORY-001, which isn't accepted yet")

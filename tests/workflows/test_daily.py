@@ -1,5 +1,8 @@
 """`status` and `done`."""
 
+import json
+
+from harness.store import state_home
 from tests.support import STORY, story_text
 from tests.support_v1 import v1_text
 
@@ -82,3 +85,35 @@ def test_two_stories_on_a_branch_do_not_get_in_each_others_way(project):
     assert project.enso("done", STORY).code == 0
     assert project.enso("done", second, "--json").findings == [("SUBJECTIVE", "check")]
     assert project.enso("gate", COMPLETED, second).code == 0
+
+
+def test_the_run_of_a_completed_story_is_found_by_either_path(project, tmp_path):
+    project.story(HOLDS, files={"src/a.txt": "todo\n"})
+    assert project.run(project.agent("echo done > src/a.txt")).code == 0
+    assert project.enso("done", STORY).code == 0
+    assert "+done" in project.enso("diff", COMPLETED).stdout
+    assert project.enso("report", STORY, "-o", tmp_path / "page.html").code == 0
+    assert "complete already" in project.enso("done", STORY).stderr
+
+
+def test_status_tells_a_loop_that_was_cut_short_from_one_at_work(project, tmp_path):
+    project.story(HOLDS, files={"src/a.txt": "todo\n"})
+    seen = tmp_path / "seen.json"
+    assert project.run(project.agent(*[f"enso status --json > {seen}; exit 1"] * 2)).code == 4
+    during, after = json.loads(seen.read_text()), project.enso("status", "--json").json
+    assert [each["stories"][0]["interrupted"] for each in (during, after)] == [False, True]
+
+
+def test_status_asks_the_question_that_the_run_asked(project):
+    project.story(HOLDS, files={"src/a.txt": "todo\n"})
+    asked = project.run(project.agent("true"), "--max-iterations", "1").json["question"]
+    assert project.enso("status", "--json").json["stories"][0]["waiting"] == asked
+
+
+def test_nobody_else_can_read_what_a_run_or_a_verify_keeps(project):
+    project.story(HOLDS, files={"src/a.txt": "todo\n"})
+    project.verify()
+    project.run(project.agent("echo done > src/a.txt"))
+    project.verify()
+    modes = {each.stat().st_mode & 0o777 for each in state_home().iterdir()}
+    assert modes == {0o700}

@@ -170,6 +170,8 @@ def finalize(apply: bool, folder: "RunFolder") -> None:
     from harness.workflows.grill import by_hand
 
     ended = by_hand.finalize(folder, apply)
+    if apply:
+        output.warn(f"{folder.source(ended)} now holds the final draft.")
     _emit(ended, **deliverables(ended), applied=apply)
 
 

@@ -28,7 +28,7 @@ def command(stories: tuple[Path, ...], root: Path | None, as_json: bool) -> None
     cells = [
         (
             row.story,
-            with_reason(row.state, row.reason),
+            with_reason(row.state, "interrupted" if row.interrupted else row.reason),
             f"{row.iteration} of {row.max_iterations}" if row.max_iterations else "",
             row.title,
         )

@@ -55,7 +55,7 @@ class RunFolder:
         elif not self.has_run:
             require_writable(self.path / STATE, str(self.path))
             self.path.mkdir(parents=True, exist_ok=True)
-        self.private.mkdir(mode=0o700, parents=True, exist_ok=True)
+        store.make_private(self.private)
         with ExitStack() as stack:
             self._lock(stack)
             self._undo()

@@ -7,6 +7,7 @@ from harness.journal import now
 from harness.loops.story.state import LoopState, Run, Turn, with_pending
 from harness.loops.story.verdicts import is_sticky
 from harness.machine.story_loop import Phase
+from harness.progress import Notice
 from harness.results import Reason, Tier, of_tier
 from harness.stories.guard import contract_digest
 from harness.stories.records import LoopRecord, Touch
@@ -95,6 +96,8 @@ def resumed(run: Run, state: LoopState, *, has_changed: bool, is_amended: bool) 
         deferred = [each for each in of_tier(Tier.SUBJECTIVE, record.findings) if is_sticky(each)]
         state = with_pending(replace(state, record=record, may_go_on=True), *deferred)
     elif record.is_paused and not has_changed and state.result and (record.work or not run.reviewer):
+        if record.max_iterations != state.record.max_iterations:
+            run.bench.progress(Notice("The new limit doesn't end this pause; give it again after a ruling."))
         return state
     else:
         return replace(state, record=record, phase=Phase.RECHECK)

@@ -11,7 +11,7 @@ from harness.files import read_if_present, write_atomically
 from harness.journal import Journal
 from harness.loops.story.state import LoopState, last_loop, with_pending
 from harness.results import Finding, Source, Tier
-from harness.store import state_folder
+from harness.store import make_private, state_folder
 from harness.stories.document import MAX_STORY_BYTES
 from harness.stories.guard import read_if_story, restored
 from harness.stories.model import Story
@@ -31,6 +31,7 @@ def at_its_root(site: Site, root: Path | None) -> Site:
 
 def note_running(path: Path) -> None:
     """So that the story is found from its folder, should its generator move it and the run be killed."""
+    make_private(_cards(path.parent))
     write_atomically(_cards(path.parent) / state_folder(path).name, os.fsencode(path))
 
 

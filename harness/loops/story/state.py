@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.agents.agent import Agent
+from harness.contract.completion import is_in_completed
 from harness.contract.terms import Terms
 from harness.evaluation.assignment import Past
 from harness.evaluation.bench import Bench
@@ -145,7 +146,10 @@ def last_loop(story: Path) -> tuple[Journal, LoopState] | None:
 
 def journal_of(site: Site, record: LoopRecord | None) -> tuple[Journal | None, LoopState | None]:
     """The journal counts only if it tells of the very loop that the story does."""
-    journal, state = (last_loop(site.path) if record else None) or (None, None)
+    found = last_loop(site.path) if record else None
+    if record and not found and is_in_completed(site.path):
+        found = last_loop(site.home / record.story)  # where it was when it ran
+    journal, state = found or (None, None)
     if record and state and state.record.id == record.id and state.root == str(site.root):
         is_ahead = state.phase is Phase.RECORD and state.record.serial == record.serial + 1
         if state.record.serial == record.serial or is_ahead:

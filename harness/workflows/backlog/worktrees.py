@@ -8,11 +8,11 @@ from pathlib import Path
 from harness.contract.readiness import backlog_branch
 from harness.contract.terms import load_terms
 from harness.errors import CouldNotRun, InputError, Problem
-from harness.evaluation.project import Site, open_site
-from harness.files import read_if_present, write_atomically
+from harness.evaluation.project import Site, open_site, present_path
+from harness.files import read_if_present, relative_name, write_atomically
 from harness.loops.story.loop import Stopped
 from harness.loops.story.recovery import recover
-from harness.store import state_folder, state_home
+from harness.store import make_private, state_folder, state_home
 from harness.stories.guard import read_if_story
 from harness.stories.records import read_record
 from harness.workflows.backlog.amendments import with_amendments
@@ -86,6 +86,16 @@ def commit_work(stopped: Stopped) -> None:
     _commit(git, unstaged, f"{run.site.story.title or run.site.story.id}\n\nenso: {stopped.result.status}")
 
 
+def commit_completion(site: Site) -> str | None:
+    """What `done` did to a story in its worktree. Gives the branch, unless another is checked out."""
+    branch = backlog_branch(site.story)
+    if site.repository is None or site.repository.branch() != branch:
+        return None
+    paths = {relative_name(each, site.top) for each in (site.path, present_path(site.path, site.home))}
+    _commit(_git(site.top), sorted(paths), f"Complete {site.story.id}")
+    return branch
+
+
 def _git(folder: Path) -> Git:
     has_name = Git(folder).ask("var", "GIT_COMMITTER_IDENT") and Git(folder).ask("var", "GIT_AUTHOR_IDENT")
     return Git(folder, options=_UNATTENDED if has_name else _UNATTENDED + _NAMELESS)
@@ -117,7 +127,7 @@ def _worktree_of(site: Site, repository: Repository) -> Path | None:
 
 def _has_loop(site: Site, repository: Repository, folder: Path | None) -> bool:
     if folder:
-        data = read_if_present(folder / site.path.relative_to(repository.top))
+        data = read_if_present(_path_in(folder, site))
     else:
         data = repository.file_at(f"refs/heads/{backlog_branch(site.story)}", site.path)
     story = read_if_story(data, site.story.name)
@@ -126,6 +136,7 @@ def _has_loop(site: Site, repository: Repository, folder: Path | None) -> bool:
 
 def _add(repository: Repository, branch: str, folder: Path) -> None:
     """`--force` only lets git forget a worktree whose folder has gone. A folder with files is refused."""
+    make_private(folder.parent)
     exists = repository.commit(f"refs/heads/{branch}")
     which = (str(folder), branch) if exists else ("--no-track", "-b", branch, str(folder), "HEAD")
     Git(repository.top, options=_UNATTENDED).bytes("worktree", "add", "--quiet", "--force", *which)
@@ -166,5 +177,9 @@ def _bring_along(site: Site, folder: Path) -> None:
 
 
 def _moved(site: Site, folder: Path) -> Site:
+    return open_site(_path_in(folder, site), folder / site.home.relative_to(site.top), site.write)
+
+
+def _path_in(folder: Path, site: Site) -> Path:
     path, home = (folder / each.relative_to(site.top) for each in (site.path, site.home))
-    return open_site(path, home, site.write)
+    return present_path(path, home)

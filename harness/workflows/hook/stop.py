@@ -15,7 +15,7 @@ from harness.config import find_root, load_settings
 from harness.errors import CouldNotRun, InputError
 from harness.evaluation.evaluation import Evaluation
 from harness.evaluation.options import Options
-from harness.evaluation.project import COMPLETED, Site, absolute
+from harness.evaluation.project import Site, absolute, present_path
 from harness.evaluation.verifier import Verifier
 from harness.files import read_if_present, relative_name
 from harness.immutable import immutable
@@ -91,7 +91,9 @@ class _SessionVerifier(Verifier):
     def begin(self, site: Site) -> Evaluation:
         given = super().begin(site).given
         work = _of_session(given.work, self._began)
-        work = replace(work, stories={*work.stories, relative_name(_present_path(site), site.root)})
+        work = replace(
+            work, stories={*work.stories, relative_name(present_path(site.path, site.home), site.root)}
+        )
         return Evaluation(replace(given, work=work, carried=_amendment(site)))
 
 
@@ -114,14 +116,9 @@ def _of_session(work: Work, began: float | None) -> Work:
     return replace(work, ledger=replace(work.ledger, touches=touches))
 
 
-def _present_path(site: Site) -> Path:
-    """`enso done` may have moved the story, which is then neither removed nor a stray write."""
-    return site.path if os.path.lexists(site.path) else site.home / COMPLETED / site.path.name
-
-
 def _amendment(site: Site) -> tuple[Finding, ...]:
     """A person shares the session and may have made it, so it is theirs to judge and isn't put back."""
-    now = read_if_story(read_if_present(_present_path(site)), site.story.name)
+    now = read_if_story(read_if_present(present_path(site.path, site.home)), site.story.name)
     if now and contract_digest(now) == contract_digest(site.story):
         return ()
     message = "the story's contract was edited or removed, and the work was held to the frozen one"

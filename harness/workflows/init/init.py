@@ -82,7 +82,7 @@ def _starter(name: str, **values: str) -> bytes:
 def _settings(root: Path, agents: Sequence[str]) -> FileAction:
     if has_settings(root):  # A new enso.toml would hide those in pyproject.toml.
         path = next(name for name in SETTINGS_FILES if (root / name).is_file())
-        return FileAction(Action.KEPT, path, "it already has settings")
+        return FileAction(Action.KEPT, path, "it already has settings, and the agents in them stay")
     generator = next(iter(agents), None)
     # Another agent than the generator is less likely to share its blind spots.
     reviewer = next((each for each in (*agents[1:], *agents[:1]) if each != "aider"), None)

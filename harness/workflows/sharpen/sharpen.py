@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness.agents.agent import Agent
 from harness.agents.messages import Request
-from harness.config import AgentSettings, Settings, load_settings
+from harness.config import load_settings
 from harness.contract.readiness import gaps_for_verify
 from harness.contract.sharpenings import remember_sharpened
 from harness.errors import InputError, Problem
@@ -96,17 +96,10 @@ def _agent(site: Site, command: str | None, progress: Progress) -> Agent:
         if not isinstance(update, AgentLine):
             progress(update)
 
-    settings = replace(load_settings(site.read), require_env=())
-    if agent := bench_for(site, settings, without_the_reply).agent(_chosen(settings, command)):
+    settings = replace(load_settings(site.read, {"reviewer.command": command}), require_env=())
+    if agent := bench_for(site, settings, without_the_reply).agent(settings.reviewer):
         return agent
     raise InputError("there is no agent to ask; pass `--agent CMD`, or set `reviewer.command`")
-
-
-def _chosen(settings: Settings, command: str | None) -> AgentSettings:
-    """A model or arguments that were set for one agent mean nothing to another."""
-    if command in (None, settings.reviewer.command):
-        return settings.reviewer
-    return AgentSettings(command, settings.reviewer.timeout)
 
 
 def _ask(site: Site, agent: Agent) -> list[Proposal]:

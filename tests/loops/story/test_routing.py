@@ -171,3 +171,11 @@ def test_the_generator_gets_its_role_and_its_inputs(project):
 def test_checks_that_pass_before_the_work_are_pointed_out(project):
     project.story("`test -d .git` passes")
     assert "before any work" in project.run(project.agent("true")).stderr.partition("Iteration 1")[0]
+
+
+def test_args_reach_a_simple_command_and_not_another_agent(project):
+    settings = '[generator]\ncommand = "touch"\nargs = ["src/a b"]\nmodel = "large"\n'
+    project.story("`test -f 'src/a b'` passes", files={"enso.toml": settings, "src/x": ""})
+    other = project.enso("run", STORY, "--generator", 'echo "got:$*:$ENSO_MODEL:"', "--max-iterations", "1")
+    assert "got:::" in other.stdout
+    assert project.enso("run", STORY, "--restart").code == 0

@@ -13,6 +13,7 @@ from tests.support_gate import (
     complete,
     findings,
     gated,
+    only_result,
     statuses,
 )
 from tests.support_v1 import v1_text
@@ -38,11 +39,6 @@ CONVENTIONS = {
     "CONVENTIONS_MAP.md": "| Pattern | Docs |\n|---|---|\n| `src/**` | `conventions/text.md` |\n",
     "conventions/text.md": RULE,
 }
-
-
-def only_result(**request):
-    (result,) = gated(**request).results
-    return result
 
 
 @pytest.mark.parametrize(

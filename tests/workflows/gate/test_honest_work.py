@@ -19,6 +19,7 @@ from tests.support_gate import (
     complete,
     findings,
     gated,
+    only_result,
     statuses,
 )
 
@@ -195,3 +196,9 @@ def test_a_ci_need_not_have_the_agent_that_the_settings_name(project, monkeypatc
     folders = (each for each in os.get_exec_path() if not shutil.which("pi", path=each))
     monkeypatch.setenv("PATH", os.pathsep.join(folders))
     assert statuses(flags=flags) == [status]
+
+
+def test_a_changed_file_under_exclude_gets_a_note_of_its_own(project):
+    branch(project, exclude=("deploy/",))
+    complete(project, {**WORK, "deploy/key": "", "stray.txt": ""})
+    assert "this story's Exclude covers deploy/key" in only_result().notes
