@@ -1,12 +1,9 @@
 """Read and write files so that a crash leaves the old content or the new, never a mix."""
 
 import errno
-import fcntl
 import os
 import stat
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from harness.errors import CouldNotRun, InputError, Problem
@@ -80,34 +77,6 @@ def require_writable(path: Path, name: str) -> None:
 def relative_name(path: Path, start: Path) -> str:
     """A path as git and stories spell it."""
     return Path(os.path.relpath(path, start)).as_posix()
-
-
-def has_live_holder(card: Path) -> bool:
-    """Trying the lock would tell for sure, but could make a run that starts at that moment give up."""
-    with suppress(OSError, ValueError, IndexError):
-        os.kill(int((read_if_present(card) or b"").split()[1]), 0)
-        return True
-    return False
-
-
-@contextmanager
-def locked(folder: Path, card: Path, what: str) -> Iterator[None]:
-    """Hold a folder against other processes, which learn the holder from `card`.
-
-    The kernel drops the lock when its holder dies, so there is no stale lock to clear.
-    """
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            holder = (read_if_present(card) or b"another process").decode(errors="replace")
-            raise CouldNotRun(f"{what} is in use by {holder}; wait for it to end, or stop it") from None
-        card.parent.mkdir(parents=True, exist_ok=True)
-        card.write_bytes(os.fsencode(f"process {os.getpid()} (enso {' '.join(sys.argv[1:3])})"))
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def text_of(path: Path) -> str | None:

@@ -7,13 +7,19 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar, cast
 
 from harness.immutable import immutable
+from harness.text import names
 
 Value = TypeVar("Value")
 
 MASK = "***"
 
-# Masking a value such as `1`, `8080` or `true` would garble ordinary text.
-_ORDINARY = re.compile(r".{0,3}|\d{4,5}|(?i:true|false|none|null|test|debug|info|local)")
+# Masking a value such as `1`, `8080` or `pass` would garble ordinary text, and the replies of agents.
+_TOO_SHORT = re.compile(r".{0,3}|\d{4,5}")
+_ORDINARY = names(
+    "true false none null auto default test testing debug info warn warning error trace local localhost "
+    "development staging production main json yaml text html http https utf-8 pass fail user root admin "
+    "guest password postgres postgresql mysql mariadb mongo redis sqlite docker"
+)
 _SECRET_NAME = re.compile(
     r"SECRET|TOKEN|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|APIKEY|COOKIE|(?:^|_)(?:KEY|PASS|PAT|AUTH|DSN)(?:_|$)"
 )
@@ -39,13 +45,18 @@ class Mask:
         values = list(values)
         values += [password for value in values for password in _URL_PASSWORD.findall(value)]
         parts = {part.strip() for value in values for part in (value, *value.splitlines())}
-        every = {*self.values, *(part for part in parts if not _ORDINARY.fullmatch(part))}
+        every = {*self.values, *(part for part in parts if not _is_ordinary(part))}
         return Mask(tuple(sorted(every, key=lambda value: (-len(value), value))))
 
     def __call__(self, text: str) -> str:
         for value in self.values:
             text = text.replace(value, MASK)
         return text
+
+    def undone(self, edited: str, original: str) -> str:
+        """Someone has edited the masked original. The lines that they left alone become its own again."""
+        own = {self(line): line for line in original.split("\n") if self(line) != line}
+        return "\n".join(own.get(line, line) for line in edited.split("\n")) if own else edited
 
     def over(self, value: Value) -> Value:
         """The same record, list or mapping, with all its text masked."""
@@ -61,6 +72,10 @@ class Mask:
         if isinstance(value, list | tuple):
             return type(value)(map(self._deep, value))
         return self(value) if type(value) is str else value
+
+
+def _is_ordinary(value: str) -> bool:
+    return bool(_TOO_SHORT.fullmatch(value)) or value.lower() in _ORDINARY
 
 
 class MaskedStream:

@@ -10,7 +10,7 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
@@ -87,9 +87,10 @@ class Process:
         self._drain(sink)
         return ended
 
-    def listen(self, sink: Sink, cancel: threading.Event) -> None:
+    def listen(self, sink: Sink, cancel: threading.Event, seconds: float) -> None:
         """Keep reading for children that outlive the program, which a full pipe would block."""
-        while self._open and not cancel.is_set():
+        deadline = time.monotonic() + seconds
+        while self._open and not cancel.is_set() and time.monotonic() < deadline:
             self._pump(sink, _POLL_SECONDS)
 
     def end(self, *, daemons: bool = False) -> None:
@@ -99,6 +100,7 @@ class Process:
         self._stop()
         self._signal(signal.SIGKILL)
         if daemons or self._open:
+            _kill(_family_of(self._child.pid))
             _kill_tagged(self._tag)
         watchdog.tell("-", self._child.pid)
         for pipe in self._pipes:
@@ -134,10 +136,14 @@ class Process:
         """Ask first, so that the program can clean up."""
         if self._child.poll() is not None:
             return
+        family = _family_of(
+            self._child.pid
+        )  # Once their parents are dead, nothing would tell whose they are.
         self._signal(signal.SIGTERM)
         with suppress(subprocess.TimeoutExpired):
             self._child.wait(_GRACE_SECONDS)
         self._signal(signal.SIGKILL)
+        _kill(family - {self._child.pid} | _family_of(self._child.pid))
         _kill_tagged(self._tag)
         self._child.wait()
 
@@ -148,6 +154,26 @@ class Process:
     def _exit(self, timed_out: bool) -> Exit:
         code = self._child.returncode
         return Exit(128 - code if code < 0 else code, time.monotonic() - self._started, timed_out)
+
+
+def _family_of(leader: int) -> set[int]:
+    """On Linux, the processes in its session and all that descend from them, whatever their environment."""
+    children: dict[int, list[int]] = {}
+    found = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError, ValueError):
+            parent, _, session = map(int, stat.read_bytes().rpartition(b")")[2].split()[1:4])
+            children.setdefault(parent, []).append(int(stat.parent.name))
+            found += [int(stat.parent.name)] if session == leader else []
+    for each in found:
+        found += children.pop(each, [])
+    return set(found)
+
+
+def _kill(processes: Iterable[int]) -> None:
+    for each in processes:
+        with suppress(OSError):
+            os.kill(each, signal.SIGKILL)
 
 
 def _kill_tagged(tag: str) -> None:

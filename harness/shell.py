@@ -16,6 +16,9 @@ from harness.text import printable
 KEPT_BYTES = 2 << 20
 """How much of the start of a stream is kept, and as much again of its end."""
 
+_SHOWN_OF_BINARY = 1 << 16
+_BINARY_GAP = "\n[… binary output left out …]\n".encode()
+
 
 class Capture:
     """The head and tail of a stream."""
@@ -23,28 +26,27 @@ class Capture:
     def __init__(self) -> None:
         self.head = bytearray()
         self._tail = bytearray()
-        self._size = 0
+        self.size = 0
 
     def add(self, chunk: bytes) -> None:
         room = KEPT_BYTES - len(self.head)
-        self._size += len(chunk)
+        self.size += len(chunk)
         self.head += chunk[:room]
         self._tail += chunk[room:]
         del self._tail[:-KEPT_BYTES]
 
     @property
     def left_out(self) -> int:
-        return self._size - len(self.head) - len(self._tail)
+        return self.size - len(self.head) - len(self._tail)
 
     def rest(self) -> bytes:
         """What follows the head, with a line in place of what was left out."""
         gap = f"\n[… {self.left_out:,} bytes left out …]\n" if self.left_out else ""
         return gap.encode() + self._tail
 
-    def parts(self) -> list[str]:
-        """The whole text, or its head and its tail."""
-        pieces = [self.head, self._tail] if self.left_out else [self.head + self._tail]
-        return [piece.decode(errors="replace") for piece in pieces]
+    def parts(self) -> list[bytearray]:
+        """The whole, or its head and its tail."""
+        return [self.head, self._tail] if self.left_out else [self.head + self._tail]
 
     def text(self) -> str:
         return (self.head + self.rest()).decode(errors="replace")
@@ -76,7 +78,15 @@ class Log:
         self._write(self._streams[stream].feed(chunk))
 
     def text(self) -> str:
-        return printable(self._kept.text())
+        kept = self._kept
+        if (
+            kept.size > 4 * _SHOWN_OF_BINARY
+            and kept.head[:8000].decode(errors="replace").count("\ufffd") > 800
+        ):
+            # As text it would take eight times its size, and there is nothing to read in it.
+            start, end = kept.head[:_SHOWN_OF_BINARY], (kept.rest() or kept.head)[-_SHOWN_OF_BINARY:]
+            return printable((start + _BINARY_GAP + end).decode(errors="replace"))
+        return printable(kept.text())
 
     def _write(self, data: bytes) -> None:
         written = len(self._kept.head)
@@ -119,13 +129,13 @@ class Shell:
     def start(self, script: str) -> Process:
         return Process([self.bash, "-c", script], self.root, {**self.env, "PWD": str(self.root)})
 
-    def run(self, script: str, log: Path, timeout: float) -> Ran:
+    def run(self, script: str, log: Path, timeout: float, linger: float = 0) -> Ran:
         log.parent.mkdir(parents=True, exist_ok=True)  # The script may leave word beside its log at once.
         with self.start(script) as process:
-            return self.follow(process, log, timeout)
+            return self.follow(process, log, timeout, linger)
 
-    def follow(self, process: Process, log: Path, timeout: float, children: bool = False) -> Ran:
-        """Record a started command until it exits, or with `children` until those that it left have too."""
+    def follow(self, process: Process, log: Path, timeout: float, linger: float = 0) -> Ran:
+        """Record a started command until it exits, and for `linger` more seconds what its children print."""
         streams, both = {STDOUT: Capture(), STDERR: Capture()}, Capture()
         with Log(log, self.mask) as record:
 
@@ -135,7 +145,7 @@ class Shell:
                 record.add(stream, chunk)
 
             ended = process.wait(keep, timeout, self.cancel)
-            if children and ended.code == 0:
-                process.listen(keep, self.cancel)
+            if linger and ended.code == 0:
+                process.listen(keep, self.cancel, linger)
         # Colour codes inside a secret hide it from the first masking.
         return Ran(ended, streams[STDOUT], streams[STDERR], both, self.mask(record.text()))

@@ -3,7 +3,7 @@
 import codecs
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from harness.errors import InputError, Problem
 
@@ -15,6 +15,7 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+_PIECE = 1 << 16
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-Z])")
 _BREAKS = re.compile(r"\r\n?|[\x0b\x0c\x1c-\x1e\x85\u2028\u2029]")
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -56,7 +57,23 @@ def decode(data: bytes, path: str) -> str:
 
 def printable(text: str) -> str:
     """Text with no terminal codes or control characters, and only `\\n` between lines."""
-    return _UNPRINTABLE.sub("\ufffd", _BREAKS.sub("\n", _ESCAPES.sub("", text)))
+    if len(text) <= _PIECE:
+        return _UNPRINTABLE.sub("\ufffd", _BREAKS.sub("\n", uncoloured(text)))
+    is_clean = not (_UNPRINTABLE.search(text) or _BREAKS.search(text))
+    return text if is_clean else "".join(map(printable, _pieces(text)))
+
+
+def uncoloured(text: str) -> str:
+    return _ESCAPES.sub("", text)
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Cut after a line where there is one. A million replacements at once would take 50 MB."""
+    start = 0
+    while start < len(text):
+        end = text.rfind("\n", start, start + _PIECE) + 1 or start + _PIECE
+        yield text[start:end]
+        start = end
 
 
 def one_line(text: str, limit: int = 200) -> str:

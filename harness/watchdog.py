@@ -13,8 +13,12 @@ groups=' '
 while read -r sign id; do
   if [ "$sign" = + ]; then groups="$groups$id "; else groups=${groups/ $id / }; fi
 done <&3
-for id in $groups; do kill -KILL -- "-$id"; done
-for file in $(grep -lsaF "$1" /proc/[0-9]*/environ); do id=${file#/proc/}; kill -KILL "${id%/*}"; done
+end() { for file; do id=${file#/proc/}; kill -KILL "${id%/*}"; done; }
+for group in $groups; do
+  kill -KILL -- "-$group"
+  end $(grep -lsE "\\) . [0-9]+ [0-9]+ $group [^)]*$" /proc/[0-9]*/stat)
+done
+end $(grep -lsaF "$1" /proc/[0-9]*/environ)
 """
 
 

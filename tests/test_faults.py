@@ -143,6 +143,41 @@ def test_restart_does_not_freeze_what_a_killed_generator_wrote(project, killed):
     assert project.read("src/a.txt") == "done\n"
 
 
+def test_an_edited_contract_is_not_taken_on_trust_once_the_journal_is_lost(project, killed):
+    generator = killed(f"sed -i s/done/o/ {STORY}")
+    shutil.rmtree(os.environ["ENSO_STATE_DIR"])
+    call = project.run(generator)
+    assert (call.code, call.findings) == (3, [("SUBJECTIVE", "contract")])
+    assert project.enso("rule", STORY, "--waive", "F1").code == 0
+    assert project.run(generator).code == 0
+
+
+def test_an_untouched_story_goes_on_once_the_journal_is_lost(project, killed):
+    generator = killed("true")
+    shutil.rmtree(os.environ["ENSO_STATE_DIR"])
+    assert project.run(generator).code == 0
+
+
+def test_done_sees_what_a_killed_generator_committed_on_the_default_branch(project, killed):
+    killed(f"{FIX}; echo x > stray.txt; git add src stray.txt; git commit -qm work")
+    call = project.enso("done", STORY, "--json")
+    assert (call.code, [each["file"] for each in call.json["findings"]]) == (3, ["stray.txt"])
+
+
+def test_a_stalled_reader_does_not_hold_up_an_agents_time_limit(project, tmp_path):
+    project.story(HOLDS, files={**FILES, "enso.toml": "generator.timeout = 1\n"})
+    pid = tmp_path / "pid"
+    argv = ["enso", "run", STORY, "--generator", f"echo $$ >> {pid}; seq 1000000; sleep 300"]
+    with subprocess.Popen(argv, cwd=project.root, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as tool:
+        try:
+            wait_until(lambda: pid.exists() and pid.read_text())
+            wait_until(lambda: not is_running(pid.read_text().split()[0]))
+        finally:
+            tool.terminate()
+            tool.communicate()
+    assert tool.returncode == 130
+
+
 def test_a_second_run_in_the_same_tree_names_the_holder(project, tmp_path):
     script, reached = hanging(tmp_path)
     project.story(HOLDS, files=FILES)

@@ -27,3 +27,8 @@ def test_a_secret_is_masked_wherever_the_chunks_are_cut():
             stream.feed(data[start:end]) for start, end in zip([0, *cuts], [*cuts, len(data)], strict=True)
         ]
         assert b"".join([*parts, stream.close()]).decode() == mask(data.decode()), seed
+
+
+def test_a_password_that_is_an_everyday_word_garbles_nothing():
+    mask = Mask.of({"DATABASE_URL": "postgres://user:pass@localhost/x", "POSTGRES_PASSWORD": "postgres"})
+    assert mask('{"verdict": "pass", "file": "postgres/a"}') == '{"verdict": "pass", "file": "postgres/a"}'

@@ -8,10 +8,10 @@ import json
 import os
 import sys
 import threading
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any
 
 from harness.agents.messages import Reply, Trouble
@@ -28,18 +28,21 @@ _MOST_SHOWN = 4 << 20
 
 
 class _Screen:
-    """Our stdout, from which subprocess-tee passes lines on."""
+    """Our stdout, from which subprocess-tee passes lines on. A reader that stalls can't hold up the limit."""
 
     def __init__(self, mask: Mask) -> None:
         self._mask = mask
         self._room = _MOST_SHOWN
+        self._waiting: SimpleQueue[bytes | None] = SimpleQueue()
+        self._writer = threading.Thread(target=self._write, daemon=True)
+        self._writer.start()
 
     @property
     def full(self) -> bool:
         return self._room <= 0
 
-    def show(self, texts: Iterable[str]) -> None:
-        if self.full:
+    def show(self, texts: list[str]) -> None:
+        if self.full or not texts:
             return
         cleaned = (self._mask(printable(text[: 16 * _WIDEST_SHOWN])) for text in texts)
         lines = [line for text in cleaned for line in text.split("\n")]
@@ -48,8 +51,16 @@ class _Screen:
         self._room -= sum(len(line) + 100 for line in lines)
         if self.full:
             shown = "[… further output is only in the log …]\n"
-        with suppress(BrokenPipeError), open(STDOUT, "wb", closefd=False) as stream:
-            stream.write(shown.encode())
+        self._waiting.put(shown.encode())
+
+    def close(self) -> None:
+        self._waiting.put(None)
+        self._writer.join()
+
+    def _write(self) -> None:
+        while (data := self._waiting.get()) is not None:
+            with suppress(BrokenPipeError), open(STDOUT, "wb", closefd=False) as stream:
+                stream.write(data)
 
 
 class _Stream:
@@ -108,6 +119,7 @@ def _run(job: dict[str, Any], folder: Path, mask: Mask) -> Reply:
         process.end(daemons=True)
         for number in streams:
             take(number, b"")
+    screen.close()
     reply = transcript.reply(Ended(ended.code, streams[STDOUT].kept, streams[STDERR].kept))
     if ended.timed_out:
         return Reply("", reply.usage, Trouble.FAILED, f"no reply within {job['timeout']:g} s")

@@ -10,6 +10,7 @@ from typing import Any
 
 from harness.shell import Capture, Ran
 from harness.stories.conditions import Comparison, Condition, IsEmpty, Joined, Not, Subject, WithinScope
+from harness.text import uncoloured
 
 InScope = Callable[[], bool | None]
 
@@ -40,19 +41,29 @@ def holds(condition: Condition, ran: Ran, in_scope: InScope) -> bool | None:
             parts = _parts(subject, ran)
             return False if any(part.strip() for part in parts) else _unless_cut(True, parts)
         case Comparison():
-            return _compare(condition, _parts(condition.subject, ran))
+            return _compare_as_seen(condition, ran)
 
 
-def _parts(subject: Subject, ran: Ran) -> list[str]:
+def _parts(subject: Subject, ran: Ran, clean: Callable[[str], str] = str) -> list[str]:
     """The subject's whole text, or the head and tail that were kept of it."""
     if subject in ("exit_code", "duration"):
         return [str(ran.exit.code) if subject == "exit_code" else f"{ran.exit.seconds:.6f}"]
     capture: Capture = getattr(ran, subject)
-    return [part.replace("\r\n", "\n") for part in capture.parts()]
+    return [clean(part.replace(b"\r\n", b"\n").decode(errors="replace")) for part in capture.parts()]
 
 
 def _unless_cut(answer: bool, parts: list[str]) -> bool | None:
     return answer if len(parts) == 1 else None
+
+
+def _compare_as_seen(comparison: Comparison, ran: Ran) -> bool | None:
+    """Colour codes hide no text. They stay to be found, and `==` counts them: a check may be about them."""
+    answer = _compare(comparison, _parts(comparison.subject, ran))
+    is_open = answer if comparison.operator == "!=" else comparison.operator != "==" and not answer
+    if is_open and any(b"\x1b" in part for part in ran.output.parts()):
+        seen = _compare(comparison, _parts(comparison.subject, ran, uncoloured))
+        return answer if seen is False and comparison.operator != "!=" else seen
+    return answer
 
 
 def _compare(comparison: Comparison, parts: list[str]) -> bool | None:

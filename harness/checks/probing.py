@@ -13,8 +13,11 @@ from harness.config import on_disk
 from harness.files import read_if_present
 from harness.immutable import immutable
 from harness.shell import Ran, Shell
-from harness.stories.conditions import SUCCEEDS, parts_of
+from harness.stories.conditions import SUCCEEDS, parts_of, reads_more
 from harness.stories.model import Step
+
+_LATE_OUTPUT_SECONDS = 2
+"""A filter such as `exec > >(tee log)` prints after its script has ended. A server never ends."""
 
 _serial = itertools.count()
 
@@ -54,7 +57,8 @@ class Probe:
         told = shlex.quote(json.dumps({"root": str(root), **vars(departures)}))
         prelude += f"export ENSO_PROBE_REPORT={shlex.quote(report)} ENSO_PROBE_ORDERS={told}; "
         shell = self._shell_for(reach, log.parent, departures)
-        ran = shell.run(prelude + _keeping_the_probe(step) + step.script, log, timeout)
+        linger = _LATE_OUTPUT_SECONDS if step.condition is None or reads_more(step.condition) else 0
+        ran = shell.run(prelude + _keeping_the_probe(step) + step.script, log, timeout, linger)
         reported = _taken(report)
         if not (reported or reach.mentions(r"\wtest|\s-*test\b|tox|nox|jest|hatch|node|cargo")):
             return ran

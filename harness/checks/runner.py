@@ -1,8 +1,7 @@
 """Run one criterion's commands or assertions, and say what the tool can of it."""
 
-import os
 import re
-import shlex
+from collections.abc import Callable
 from dataclasses import field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -10,27 +9,20 @@ from pathlib import Path
 
 from harness.checks.assertions import complaint
 from harness.checks.expectations import InScope, holds
+from harness.checks.missing import may_lack_a_program, missing_programs, prelude_for
 from harness.checks.probing import Departures, Probe, Tested, stands_for_success
 from harness.checks.suites import Before, State, Suite, in_state, tallies
 from harness.checks.symptoms import symptom_of
 from harness.config import Settings
-from harness.files import read_if_present
 from harness.immutable import immutable
 from harness.results import CheckResult, Decider, Outcome
 from harness.shell import Ran, Shell
 from harness.stories.conditions import reads_more
-from harness.stories.model import Criterion, Expect, Kind, Step
+from harness.stories.model import Criterion, Kind, Step
 from harness.text import digest, excerpt, one_line
 
 _EXCERPT = 3000
 _KEPT_FOR_JUDGING = 200_000
-
-# Bash 4 calls this, however the command hides its errors. Bash 3 is only caught by its message.
-_ON_MISSING = (
-    "command_not_found_handle() {{ printf '%s\\n' \"$1\" >>{file}; "
-    "printf 'bash: %s: command not found\\n' \"$1\" >&2; return 127; }}; "
-)
-_NOT_FOUND = re.compile(r"^(?:\S*/)?bash: (?:line \d+: )?(\S+): command not found$", re.MULTILINE)
 
 
 @immutable
@@ -65,6 +57,7 @@ class Runner:
     shared: dict[tuple[Path, str], tuple[Ran, Path]] | None = None
     """Commands that another story has run already, when that is wanted."""
     departures: Departures = field(default_factory=Departures)
+    may_write: Callable[[str], bool] = lambda path: True
 
     def run(self, criterion: Criterion) -> CheckRun:
         if criterion.kind is Kind.ASSERTION:
@@ -75,8 +68,8 @@ class Runner:
             ran, log = self._execute(step, self.logs / f"{re.sub(r'[^0-9A-Za-z.-]', '_', run.result.id)}.log")
             run = _with_suites(_with_output(run, ran, log), step, ran)
             answers.append(None if step.condition is None else holds(step.condition, ran, self.in_scope))
-            missing = _missing(ran, log)
-            if missing and not (answers[-1] and _may_lack_a_program(criterion, step)):
+            missing = missing_programs(step, ran, log, self.shell, self.may_write)
+            if missing and not (answers[-1] and may_lack_a_program(criterion, step)):
                 reason = f"`{missing[0]}` is not on PATH"
                 return replace(run, result=replace(run.result, reason=reason), missing=missing)
             if ran.exit.timed_out or answers[-1] is False:
@@ -115,7 +108,7 @@ class Runner:
         key = (self.shell.root, step.script)
         if self.shared is not None and key in self.shared:
             return self.shared[key]
-        prelude = _ON_MISSING.format(file=shlex.quote(f"{log}.missing"))
+        prelude = prelude_for(log)
         known = self.settings.known_failures if stands_for_success(step) else ()
         ran = self._probe.run(step, prelude, log, self.timeout(step), replace(self.departures, known=known))
         if self.shell.cancel.is_set():
@@ -160,17 +153,3 @@ def _with_suites(run: CheckRun, step: Step, ran: Ran) -> CheckRun:
 def _decided(result: CheckResult, failure: str | None) -> CheckResult:
     outcome = Outcome.FAIL if failure else Outcome.PASS
     return replace(result, result=outcome, decided_by=Decider.TOOL, reason=failure or "")
-
-
-def _missing(ran: Ran, log: Path) -> tuple[str, ...]:
-    noted = os.fsdecode(read_if_present(Path(f"{log}.missing")) or b"").splitlines()
-    return tuple(dict.fromkeys(noted or (_NOT_FOUND.findall(ran.shown) if ran.exit.code == 127 else ())))
-
-
-def _may_lack_a_program(criterion: Criterion, step: Step) -> bool:
-    """`gmake test || make test` passes honestly without gmake. `! nosuch` doesn't."""
-    return (
-        criterion.expect is Expect.EXIT0
-        and "||" in step.command
-        and not re.search(r"(?:^|\s)!\s", step.command)
-    )

@@ -53,7 +53,7 @@ def _running(name: str, service: Service, shell: Shell, logs: Path) -> Iterator[
     stop = threading.Event()
     process = shell.start(service.start)
     with ThreadPoolExecutor(1) as pool:
-        followed = pool.submit(replace(shell, cancel=stop).follow, process, log, math.inf, children=True)
+        followed = pool.submit(replace(shell, cancel=stop).follow, process, log, math.inf, math.inf)
         try:
             reason = _wait_for(service, shell, log, followed)
             if reason:

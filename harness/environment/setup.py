@@ -30,10 +30,17 @@ def set_up(settings: Settings, shell: Shell, logs: Path, progress: Progress) -> 
             yield
         finally:
             if settings.teardown:
-                undisturbed = replace(shell, cancel=threading.Event())
-                ran = undisturbed.run(settings.teardown, logs / "teardown.log", _TIMEOUT_SECONDS)
-                if failure := _failure("teardown", ran, logs):
-                    progress(Notice(failure))
+                _tear_down(settings.teardown, shell, logs, progress)
+
+
+def _tear_down(command: str, shell: Shell, logs: Path, progress: Progress) -> None:
+    try:
+        ran = replace(shell, cancel=threading.Event()).run(command, logs / "teardown.log", _TIMEOUT_SECONDS)
+    except KeyboardInterrupt:
+        progress(Notice(f"`teardown` was interrupted too; run it yourself: {shell.mask(command)}"))
+        raise
+    if failure := _failure("teardown", ran, logs):
+        progress(Notice(failure))
 
 
 def _failure(name: str, ran: Ran, logs: Path) -> str | None:

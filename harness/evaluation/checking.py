@@ -16,6 +16,7 @@ from harness.results import Finding, Outcome, Source, Tier
 from harness.stories.model import Criterion, Kind
 from harness.stories.rulings import fingerprint
 from harness.text import one_line
+from harness.workspace.scope import is_written
 
 FLAKY = "flaky:"
 
@@ -24,7 +25,15 @@ class Checking:
     def __init__(self, given: Assignment, in_scope: InScope) -> None:
         self._given, self._criteria = given, given.site.story.checks
         self._settings = given.terms.settings
-        self.runner = Runner(given.shell, self._settings, given.logs, in_scope, given.shared)
+        scope = given.site.scope
+        self.runner = Runner(
+            given.shell,
+            self._settings,
+            given.logs,
+            in_scope,
+            given.shared,
+            may_write=lambda path: not scope.write or is_written(scope, path),
+        )
         self._runs: dict[str, CheckRun] = {}
         self._running: dict[str, Future[CheckRun]] | None = None
         self._findings: list[Finding] = []

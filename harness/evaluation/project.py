@@ -12,15 +12,9 @@ from harness.config import Reader, find_root
 from harness.contract.completion import has_story_name
 from harness.contract.readiness import gaps_for_run, worktree_of
 from harness.errors import InputError, Problem
-from harness.files import (
-    has_live_holder,
-    locked,
-    read_if_present,
-    read_input,
-    relative_name,
-    write_atomically,
-)
+from harness.files import read_if_present, read_input, relative_name, write_atomically
 from harness.immutable import immutable
+from harness.locks import has_live_holder, locked
 from harness.store import state_folder
 from harness.stories.document import MAX_STORY_BYTES, Document
 from harness.stories.model import Scope, Story

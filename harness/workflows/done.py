@@ -8,7 +8,10 @@ from pathlib import Path
 
 from harness.contract.completion import is_in_completed
 from harness.errors import InputError, Problem
+from harness.evaluation.assignment import Assignment
+from harness.evaluation.bystanders import without_dirt
 from harness.evaluation.evaluation import Evaluation
+from harness.evaluation.ground import work_since
 from harness.evaluation.options import Options
 from harness.evaluation.project import COMPLETED, Site, completed_path
 from harness.evaluation.verifier import Verifier
@@ -26,6 +29,8 @@ from harness.workflows.backlog.worktrees import commit_completion
 from harness.workflows.locate import locate_to_write
 from harness.workflows.person import require_person
 from harness.workflows.verify import remember_verified
+from harness.workspace.ledger import INTERRUPTED, Ledger
+from harness.workspace.work import Work
 
 
 class _AfterItsLoop(Verifier):
@@ -47,7 +52,25 @@ class _AfterItsLoop(Verifier):
             if (each.source is Source.SCOPE and each.file in strays)
             or (is_sticky(each) and not (given.reviewer and each.key.startswith(REVIEWED)))
         ]
-        return Evaluation(replace(given, carried=tuple(standing)))
+        work = _with_commits_since(record.base, given) if record.status == "RUNNING" else given.work
+        return Evaluation(replace(given, carried=tuple(standing), work=work))
+
+
+def _with_commits_since(began: str | None, given: Assignment) -> Work:
+    """On the default branch the base is HEAD, which hides what a loop committed before it was cut short."""
+    work, site = given.work, given.site
+    if not (began and site.repository and work.start and began != work.start.tree):
+        return work
+    if site.repository.git.ask("merge-base", "--is-ancestor", began, work.start.tree) is None:
+        return work
+    whole = without_dirt(work_since(began, site, work.workspace, frozenset(work.stories)), site)
+    known = {each.path for each in work.ledger.touches}
+    touches = (
+        each if each.path in known else replace(each, doubt=INTERRUPTED) for each in whole.ledger.touches
+    )
+    return replace(
+        whole, ledger=Ledger(tuple(touches), whole.ledger.outputs).with_outputs(work.ledger.outputs)
+    )
 
 
 def done(path: Path, root: Path | None, write: Sequence[str], options: Options) -> Result:

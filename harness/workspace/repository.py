@@ -2,6 +2,8 @@
 
 import os
 import re
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from harness.errors import InputError
@@ -23,9 +25,12 @@ class Repository:
         """The repository that a folder is in, if any. One that git refuses to read is an error."""
         if not any(os.path.lexists(each / ".git") for each in (folder, *folder.parents)):
             return None
-        paths = ("--path-format=absolute", "--show-toplevel", "--git-path", "index", "--git-path", "objects")
+        questions = [("--show-toplevel",), ("--git-path", "index"), ("--git-path", "objects")]
+        ask = partial(Git(folder).text, "rev-parse", "--path-format=absolute")
         try:
-            return cls(*map(Path, Git(folder).text("rev-parse", *paths).split("\n")))
+            paths = ask(*chain(*questions)).split("\n")
+            is_clear = len(paths) == len(questions)  # A folder's name may hold a line end.
+            return cls(*map(Path, paths if is_clear else (ask(*each) for each in questions)))
         except GitFailed as error:
             if "not a git repository" in str(error):
                 return None

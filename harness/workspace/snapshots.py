@@ -12,11 +12,12 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from harness.errors import CouldNotRun, Problem
 from harness.files import relative_name
 from harness.immutable import immutable
 from harness.store import state_home
 from harness.workspace.byproducts import is_byproduct
-from harness.workspace.git import Git
+from harness.workspace.git import Git, GitFailed
 from harness.workspace.repository import Repository
 
 PLAIN, LINK = "100644", "120000"
@@ -31,6 +32,7 @@ _CONFIG = (
     *("core.splitIndex=false", "core.sparseCheckout=false", "index.sparse=false", "core.fsmonitor=false"),
     *("core.untrackedCache=false", "core.ignoreStat=false", "core.trustctime=true", "core.checkStat=default"),
     *("core.safecrlf=false", "core.quotePath=false", f"core.hooksPath={os.devnull}"),
+    "core.bigFileThreshold=8m",  # A larger file counts as binary: to diff its lines takes 20 times its size.
 )
 _STATUS = (
     "status",
@@ -63,6 +65,8 @@ class Camera:
         self._nested: dict[str, Camera | None] = {}
         self._ignored: set[str] = set()
         self._tree: str | None = None
+        self._left_out: dict[str, set[str]] = {}
+        """The files that a sparse checkout doesn't have, by folder."""
         scratch.mkdir()
         self._env = {"GIT_INDEX_FILE": str(scratch / "index"), "GIT_OBJECT_DIRECTORY": str(objects)}
         if repository is None:
@@ -83,11 +87,12 @@ class Camera:
         return Git(self._top, {**self._env, "GIT_ALTERNATE_OBJECT_DIRECTORIES": borrowed}, options)
 
     def take(self) -> Snapshot:
+        if not self._objects.is_dir():
+            raise CouldNotRun(f"{self._objects.parent} was removed while it was in use; run again")
+        self._reveal_arrivals()
         changed, unwatched, byproducts = self._survey()
         if changed:
-            # Deletions go first, since a folder may have become a file.
-            order = sorted(changed, key=lambda name: os.path.lexists(self._top / name))
-            self._update("--add", "--remove", "--replace", "-z", "--stdin", lines=order)
+            self._record(changed)
         inner = {name: snapshot for name in list(self._nested) if (snapshot := self._take_nested(name))}
         if inner:
             self._update(
@@ -101,6 +106,18 @@ class Camera:
             unwatched += (f"{name}/{path}" for path in snapshot.unwatched)
             byproducts += (f"{name}/{path}" for path in snapshot.byproducts)
         return Snapshot(self._tree, tuple(ignored), tuple(unwatched), tuple(byproducts))
+
+    def _record(self, names: list[str]) -> None:
+        # Deletions go first, since a folder may have become a file.
+        order = sorted(names, key=lambda name: os.path.lexists(self._top / name))
+        try:
+            self._update("--add", "--remove", "--replace", "-z", "--stdin", lines=order)
+        except GitFailed:
+            for path in (self._top / name for name in names):
+                if path.is_file() and not os.access(path, os.R_OK):
+                    message = "can't be read, so a change to it wouldn't show; make it readable, or ignore it"
+                    raise CouldNotRun(Problem(message, str(path))) from None
+            raise
 
     def _stores(self) -> Iterator[Path]:
         if self._repository:
@@ -119,8 +136,21 @@ class Camera:
                 self._nested[name] = None
             elif entry[0] != "M" and (os.path.lexists(self._top / name) or not self._is_sparse):
                 hidden.append(name)
-        for flag in ("--no-assume-unchanged", "--no-skip-worktree") if hidden else ():
-            self._update(flag, "-z", "--stdin", lines=hidden)
+            elif entry[0] != "M":
+                self._left_out.setdefault(name.rpartition("/")[0], set()).add(name)
+        self._reveal(hidden)
+
+    def _reveal(self, names: list[str]) -> None:
+        for flag in ("--no-assume-unchanged", "--no-skip-worktree") if names else ():
+            self._update(flag, "-z", "--stdin", lines=names)
+
+    def _reveal_arrivals(self) -> None:
+        """git doesn't look at a file outside the sparse checkout, even once something has written it."""
+        arrived = []
+        for names in (names for folder, names in self._left_out.items() if (self._top / folder).is_dir()):
+            arrived += (present := [name for name in names if os.path.lexists(self._top / name)])
+            names.difference_update(present)
+        self._reveal(arrived)
 
     @cached_property
     def _is_sparse(self) -> bool:

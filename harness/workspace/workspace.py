@@ -8,14 +8,14 @@ import posixpath
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from harness.immutable import immutable
 from harness.store import make_private
-from harness.workspace.git import Git
+from harness.workspace.git import Git, GitFailed
 from harness.workspace.repository import Repository
 from harness.workspace.snapshots import NESTED, Camera, Snapshot
 
@@ -73,6 +73,16 @@ class Workspace:
             self.git.ask("ls-tree", "-r", "-d", "--name-only", "--end-of-options", snapshot.tree) is not None
         )
 
+    def keep_staged(self, snapshot: Snapshot) -> None:
+        """A snapshot borrows git's objects, and once work is unstaged, `git gc` may remove its own."""
+        repository = self.repository
+        if repository and repository.git.ask("diff", "--cached", "--quiet") is None:
+            committed = f"^{head}^{{tree}}\n" if (head := repository.commit("HEAD")) else ""
+            (self._objects / "pack").mkdir(exist_ok=True)
+            with suppress(GitFailed):
+                options = ("--quiet", "--revs", "--missing=allow-any", str(self._objects / "pack" / "pack"))
+                self.git.bytes("pack-objects", *options, stdin=f"{snapshot.tree}\n{committed}".encode())
+
     def from_root(self, name: str) -> str:
         return posixpath.relpath(f"/{name}", f"/{self._prefix}") if self._prefix else name
 
@@ -89,6 +99,10 @@ class Workspace:
         for name in after.unwatched:
             if name not in before.unwatched and not any(each.startswith(name) for each in before.ignored):
                 files.append(FileChange(self.from_root(name.rstrip("/")), None, UNWATCHED, ignored=True))
+        still = (*after.unwatched, *after.ignored, *after.byproducts, *(self.from_top(f.path) for f in files))
+        for name in set(before.unwatched) - set(after.unwatched):
+            if not any(_overlap(name, each) for each in still):
+                files.append(FileChange(self.from_root(name.rstrip("/")), UNWATCHED, None, ignored=True))
         return Change(self, before, after, tuple(files))
 
     def entries(self, snapshot: Snapshot) -> dict[str, str]:
@@ -173,3 +187,8 @@ class Change:
     def diff(self, *options: str) -> str:
         """For reading, not applying: renames are paired up and binary files only named."""
         return self.workspace.patch(self.files, "-M", *options).decode(errors="replace")
+
+
+def _overlap(one: str, other: str) -> bool:
+    one, other = (f"{each.rstrip('/')}/" for each in (one, other))
+    return one.startswith(other) or other.startswith(one)

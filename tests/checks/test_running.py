@@ -126,3 +126,46 @@ def test_a_script_that_is_over_before_it_is_followed_can_write_beside_its_log(tm
         "touch logs/word; touch over", tmp_path / "logs/V1.log", 60
     )
     assert (tmp_path / "logs/word").exists()
+
+
+def test_colour_codes_hide_no_text_and_can_still_be_looked_for(project):
+    coloured = "`bash say.sh`"
+    project.story(
+        f'{coloured} → stdout contains "warning: unused"',
+        f'{coloured} does not print "warning: unused"',
+        f'{coloured} → not stdout contains "[33m"',
+        f'{coloured} → stdout == "warning: unused"',
+        f'{coloured} → stdout != "warning: unused"',
+        files={"say.sh": r"printf '\033[33mwarning\033[0m: unused\n'"},
+    )
+    assert list(project.verify().checks.values()) == ["PASS", "FAIL", "FAIL", "FAIL", "FAIL"]
+
+
+def test_output_that_comes_through_a_slow_filter_counts(project):
+    project.story("`bash say.sh` prints nothing", files={"say.sh": "exec > >(sleep 0.4; cat)\necho error\n"})
+    assert project.verify().checks == {"V1": "FAIL"}
+
+
+@pytest.mark.parametrize(
+    ("command", "write", "code"),
+    [
+        ("env A=1 nosuch-program", "src/", 4),
+        ("sh -c nosuch-program", "src/", 4),
+        ("make check", "src/", 4),
+        ("make check", "Makefile", 1),
+        ("bash check.sh", "src/", 1),
+        ("bash yet-to-be-written", "src/", 1),
+    ],
+)
+def test_a_program_is_missing_behind_whatever_the_work_cannot_mend(project, command, write, code):
+    files = {"Makefile": "check:\n\tnosuch-program\n", "check.sh": "nosuch-program\n"}
+    project.story(f"`{command}` → exit_code == 0", files=files, write=(write,))
+    assert project.verify().code == code
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has /proc")
+def test_a_time_out_ends_a_child_with_a_group_and_an_environment_of_its_own(project, tmp_path):
+    script = f"env -i setsid /bin/sh -c 'echo $$ > {tmp_path}/pid; exec sleep 300' & wait\n"
+    project.story("`bash hang.sh` passes", files={"hang.sh": script})
+    assert project.verify("--timeout", "1").checks == {"V1": "FAIL"}
+    wait_until(lambda: not is_running((tmp_path / "pid").read_text().strip()))

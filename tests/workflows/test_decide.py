@@ -80,7 +80,7 @@ def test_a_read_only_story_is_left_alone(project):
 def test_an_unfinished_contract_can_be_sent_back_but_not_approved(project, unfilled, words):
     project.write(STORY, v1_text("plan_review", **unfilled))
     assert words in refusal(project, "approve_plan")
-    assert move(project, "reject_plan").header.state == "planning"
+    assert move(project, "reject_plan").position.state == "planning"
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_work_is_approved_only_once_its_dependencies_are_done(project, state, ev
     project.write(OTHER, v1_text("accepted", id="STORY-002"))
     assert "STORY-002, which is accepted" in refusal(project, event)
     project.write(OTHER, v1_text("done", id="STORY-002"))
-    assert move(project, event).header.state != state
+    assert move(project, event).position.state != state
 
 
 def test_a_classic_dependency_is_done_once_it_is_in_completed(project):
@@ -102,7 +102,7 @@ def test_a_classic_dependency_is_done_once_it_is_in_completed(project):
     assert "which is open" in refusal(project, "approve_plan")
     (project.root / "docs/stories/STORY-007-old.md").unlink()
     project.write("docs/reference/completed/STORY-007-old.md", story_text("`make test` passes"))
-    assert move(project, "approve_plan").header.state == "ready"
+    assert move(project, "approve_plan").position.state == "ready"
 
 
 @pytest.mark.parametrize("write", ["src/api/a.py", "src/", "src/api/**/*.py"])
@@ -111,7 +111,7 @@ def test_a_child_may_not_write_in_its_parents_scope(project, write):
     project.write(STORY, v1_text("plan_review", extra="parent: STORY-002", write=write))
     assert "parent's scope" in refusal(project, "approve_plan")
     project.write(STORY, v1_text("plan_review", extra="parent: STORY-002", write="src/cli/"))
-    assert move(project, "approve_plan").header.state == "ready"
+    assert move(project, "approve_plan").position.state == "ready"
 
 
 def test_a_secret_in_a_rationale_is_masked(project, monkeypatch):

@@ -128,7 +128,7 @@ def test_what_is_there_is_neither_overwritten_nor_hidden(project, files):
 
 def test_a_broken_link_is_not_written_through(project, tmp_path):
     (project.root / "enso.toml").symlink_to(tmp_path / "elsewhere.toml")
-    assert init(project.root, ["claude"], None, False).steps[0].action is Action.KEPT
+    assert init(project.root, ["claude"], None, False).files[0].action is Action.KEPT
     assert not (tmp_path / "elsewhere.toml").exists()
 
 

@@ -135,3 +135,36 @@ def test_a_name_that_is_not_utf8_stays_text(project):
 def test_a_state_folder_inside_the_project_is_not_the_work(project):
     project.story(HOLDS, files=FILES)
     assert strays(project, "true", env={"ENSO_STATE_DIR": str(project.root / "state")}) == []
+
+
+def test_a_write_outside_a_sparse_checkout_is_seen(project):
+    project.story(HOLDS, files=FILES)
+    sparse(project)
+    assert strays(project, "mkdir far; echo mine > far/away.txt") == ["far/away.txt"]
+
+
+def test_ignored_data_that_is_too_large_to_hold_is_missed_once_it_is_gone(project):
+    project.story(HOLDS, files={**FILES, ".gitignore": "data/\n"})
+    project.write("data/db", bytes(21 << 20))
+    assert strays(project, "rm -r data") == ["data"]
+
+
+def test_a_line_end_in_the_projects_name(project):
+    project.story(HOLDS, files=FILES)
+    project.root = project.root.rename(project.root.with_name("two\nlines"))
+    assert strays(project, "echo x > other.txt") == ["other.txt"]
+
+
+def test_staged_work_outlasts_a_reset_and_a_gc(project):
+    project.story(HOLDS, files=FILES)
+    project.write("other.txt", "staged\n")
+    project.git("add", "other.txt")
+    assert strays(project, "git checkout -q HEAD other.txt; git gc -q --prune=now") == ["other.txt"]
+    assert "-staged" in project.enso("diff", STORY).stdout
+
+
+def test_a_generator_that_destroys_the_base_commit_is_not_accepted(project):
+    project.story(HOLDS, files=FILES)
+    rewrite = "git commit -qa --amend -m x; git reflog expire --expire=now --all; git gc -q --prune=now"
+    assert project.run(project.agent(f"{FIX}; echo x > other.txt; {rewrite}")).code == 4
+    assert project.run(project.agent(FIX)).findings == [("SUBJECTIVE", "contract")]

@@ -14,8 +14,9 @@ from pathlib import Path
 from harness import store
 from harness.errors import CouldNotRun, InputError, Problem
 from harness.evaluation.own_files import remember_own
-from harness.files import locked, read_if_present, require_writable, write_atomically
+from harness.files import read_if_present, require_writable, write_atomically
 from harness.immutable import immutable
+from harness.locks import locked
 from harness.loops.grill import log, state
 from harness.loops.grill.plans import Plan, sha256
 from harness.loops.grill.state import FINAL, LOG, STATE
@@ -101,6 +102,9 @@ class RunFolder:
     ) -> Run:
         changed = replace(run, status=status, stop_reason=reason, abort_detail=detail)
         return self._change(changed, log.halt(changed))
+
+    def note(self, run: Run, text: str) -> Run:
+        return self._change(run, log.note(text))
 
     def require_true_final(self, run: Run) -> None:
         if os.path.lexists(self.path / FINAL) and self._hash(FINAL) != run.draft_hashes[0]:

@@ -16,10 +16,11 @@ from harness.immutable import immutable
 from harness.loops.grill.folder import UNDO, RunFolder
 from harness.loops.grill.state import FINAL, LOG, STATE
 from harness.machine.grill.run import Run, draft_name
-from harness.store import state_home
+from harness.store import load, save, state_home
 from harness.text import listing
 from harness.workspace.byproducts import is_byproduct
 from harness.workspace.repository import Repository
+from harness.workspace.snapshots import Snapshot
 from harness.workspace.workspace import Workspace
 
 # Outside git a snapshot copies every file, and the folder may be someone's whole home.
@@ -27,6 +28,12 @@ _MOST_FILES = 5000
 _MOST_BYTES = 200 << 20
 
 _Stamps = dict[Path, tuple[int, int]]
+
+
+@immutable
+class _Watch:
+    role: str
+    before: Snapshot
 
 
 @immutable
@@ -51,18 +58,23 @@ class Guard:
                 beyond = [each for each in named if each.is_file() or not each.is_relative_to(root)]
                 yield cls(root, folder, beyond, workspace)
         finally:
-            for leftover in (folder.private / "objects", *folder.private.glob("index-*")):
+            is_needed = _watch_file(folder).exists()
+            for leftover in (
+                *folder.private.glob("index-*"),
+                *([] if is_needed else [folder.private / "objects"]),
+            ):
                 shutil.rmtree(leftover, ignore_errors=True)
 
     def watch(self, role: str, run: Run, logs: Path) -> Callable[[], None]:
         """A function that raises if anything has changed since now."""
         home = self.folder.path.resolve()
         ours = {home / name: read_if_present(home / name) for name in (STATE, LOG, FINAL, UNDO, *run.drafts)}
-        stamps, changed_in_tree = self._stamps(), self._watch_tree()
+        stamps, changed_in_tree = self._stamps(), self._watch_tree(role)
 
         def check() -> None:
             moved = {path for path, _ in stamps.items() ^ self._stamps().items()}
             theirs = {path for path in moved | changed_in_tree() if not _is_excused(path, home)}
+            _watch_file(self.folder).unlink(missing_ok=True)
             if changed := theirs | _put_back(ours, logs / f"changed-by-{role}"):
                 names = listing(sorted(relative_name(path, self.root) for path in changed))
                 raise AgentFailed(
@@ -72,18 +84,36 @@ class Guard:
 
         return check
 
-    def _watch_tree(self) -> Callable[[], set[Path]]:
-        tree = self.workspace
-        if tree is None:
+    def cut_short(self) -> str | None:
+        """What has changed since a role began whose end no one saw. A person may have done it."""
+        watch, home = load(_watch_file(self.folder), _Watch), self.folder.path.resolve()
+        if not (watch and self.workspace and self.workspace.holds(watch.before)):
+            return None
+        changed = (path for path in self._changed_since(watch.before) if not path.is_relative_to(home))
+        names = sorted(relative_name(path, self.root) for path in changed if not _is_excused(path, home))
+        return (
+            f"The {watch.role} was cut short, and may have changed {listing(names, 20)}." if names else None
+        )
+
+    def _watch_tree(self, role: str) -> Callable[[], set[Path]]:
+        if self.workspace is None:
             return set
-        before = tree.snapshot()
-        return lambda: {
-            Path(os.path.normpath(self.root / name)) for name in tree.compare(before, tree.snapshot()).paths
-        }
+        before = self.workspace.snapshot()
+        save(_watch_file(self.folder), _Watch(role, before))
+        return lambda: self._changed_since(before)
+
+    def _changed_since(self, before: Snapshot) -> set[Path]:
+        assert self.workspace
+        paths = self.workspace.compare(before, self.workspace.snapshot()).paths
+        return {Path(os.path.normpath(self.root / name)) for name in paths}
 
     def _stamps(self) -> _Stamps:
         places = (self.folder.path.resolve(), *self.beyond)
         return {path: stamp for place in places for path, stamp in islice(_walk(place), _MOST_FILES)}
+
+
+def _watch_file(folder: RunFolder) -> Path:
+    return folder.private / "watch.json"
 
 
 def _walk(place: Path) -> Iterator[tuple[Path, tuple[int, int]]]:

@@ -41,6 +41,10 @@ def halt(run: Run) -> str:
     return f"\n## {'Finished' if run.finished else 'Paused'}\n\n{_bullets(facts)}"
 
 
+def note(text: str) -> str:
+    return f"\n## Note\n\n{_text(text)}\n"
+
+
 def _text(text: str) -> str:
     return inline(text, _LONGEST)
 

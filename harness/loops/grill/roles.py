@@ -80,7 +80,10 @@ class Roles:
             "answer": case.answer,
             "conservative": case.route is Route.ESCALATE,
         }
-        return self._ask("drafter", run, inputs, lambda text: _read_candidate(text, draft))
+        mask = self.agent.shell.mask
+        return self._ask(
+            "drafter", run, inputs, lambda text: _read_candidate(mask.undone(text, draft), draft)
+        )
 
     def judge(self, run: Run, draft: str, case: Case, open_items: Sequence[str]) -> Verdict:
         inputs = {

@@ -18,7 +18,7 @@ from harness.text import listing
 from harness.workspace.ledger import INTERRUPTED
 from harness.workspace.scope import is_written
 from harness.workspace.snapshots import Snapshot
-from harness.workspace.workspace import Change, FileChange
+from harness.workspace.workspace import UNWATCHED, Change, FileChange
 
 
 def exposed(run: Run, state: LoopState) -> LoopState:
@@ -42,7 +42,8 @@ def after_turn(run: Run, state: LoopState, *, interrupted: bool) -> LoopState:
         change = _since_seen(run, state)
     mark_meddling(run.site, run.terms, change)
     dirty = _dirty(run, state, change)
-    if wiped := [each.path for each in change.files if dirty.get(each.path, "") == each.after]:
+    held = (each for each in change.files if each.before != UNWATCHED)
+    if wiped := [each.path for each in held if dirty.get(each.path, "") == each.after]:
         state = _noting(
             state, f"the generator discarded uncommitted work in {listing(wiped)}; `enso diff` has it"
         )

@@ -165,4 +165,9 @@ def _own(run: Run, record: LoopRecord) -> LoopRecord:
         return record
     fresh = beginning.new_record(run, run.site.repository.base(None) if run.site.repository else None)
     stands = replace(fresh, status=record.status, reason=record.reason, iteration=record.iteration)
-    return replace(stands, max_iterations=record.max_iterations, rulings=(), strays=None)
+    return replace(
+        stands,
+        max_iterations=record.max_iterations,
+        rulings=() if record.is_paused else fresh.rulings,
+        strays=None,
+    )

@@ -62,7 +62,8 @@ def after_iteration(run: Run, state: LoopState, evaluation: Evaluation) -> LoopS
         turn=Turn(),
         previous=result.findings,
     )
-    return concluded(run, state, evaluation, Entry(turn, result, subject=subject), status, reason)
+    entry = Entry(run.bench.agents.mask.over(turn), result, subject=subject)
+    return concluded(run, state, evaluation, entry, status, reason)
 
 
 def concluded(
@@ -187,7 +188,7 @@ def _iteration(run: Run, state: LoopState, result: Result) -> Iteration:
         summary_of(turn.notes),
         result.checks,
         result.findings,
-        tuple(each.path for each in turn.files),
+        tuple(run.bench.agents.mask(each.path) for each in turn.files),
         excerpt(run.bench.agents.mask(diff), _LONGEST_DIFF),
         turn.seconds + result.seconds,
         turn.usage + taken_usage(run.reviewer),

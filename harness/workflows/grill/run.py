@@ -169,6 +169,9 @@ class _Sitting:
         plan = self.folder.source(run)
         with Guard.open(self.root, self.folder, [*sources, *filter(None, [plan])]) as guard:
             self._warn(run, guard)
+            if changed := guard.cut_short():
+                self.progress(Notice(self.agent.shell.mask(changed)))
+                run = self.folder.note(run, self.agent.shell.mask(changed))
             roles = Roles(self.agent, self.judge, guard, journal.folder)
             lint = _linter(run, plan, self.root)
             return GrillLoop(
@@ -183,9 +186,7 @@ class _Sitting:
             self.progress(Notice(text))
         draft = self.folder.draft(run.drafts[-1])
         if self.agent.shell.mask(draft) != draft:
-            text = (
-                "The plan holds the value of a secret variable. Roles see *** there, and so will new drafts."
-            )
+            text = "The plan holds a secret variable's value. Roles see ***, which stays in a line they edit."
             self.progress(Notice(text))
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness.loops.grill.folder import RunFolder
 from harness.progress import no_progress
-from harness.workflows.grill import by_hand as grill_state
+from harness.workflows.grill import by_hand
 
 PLAN = "# Plan\n\nSend one email.\n"
 MAXIMA = {
@@ -61,7 +61,7 @@ class ByHand:
         hand = cls(home)
         home.mkdir(exist_ok=True)
         hand.plan.write_bytes(plan if isinstance(plan, bytes) else plan.encode())
-        grill_state.init(hand.folder, hand.plan, grill_state.Terms(mode, thresholds=thresholds), no_progress)
+        by_hand.init(hand.folder, hand.plan, by_hand.Choices(mode, thresholds=thresholds), no_progress)
         return hand
 
     @property
@@ -90,7 +90,7 @@ class ByHand:
         return self.home / "packet.json", saved and self.home / "candidate.md"
 
     def record(self, judged, route="JUDGE", candidate=None, resume=False):
-        return grill_state.record(self.folder, *self.write(judged, route, candidate), resume)
+        return by_hand.record(self.folder, *self.write(judged, route, candidate), resume)
 
 
 class ScriptedRoles:

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from harness.loops.grill.folder import RunFolder
-from harness.workflows.grill import by_hand as grill_state
+from harness.workflows.grill import by_hand
 from tests.loops.grill.support import ScriptedRoles, accept, issue, verdict
 from tests.support import REPOSITORY, enso_killed
 
@@ -24,7 +24,7 @@ def example(folder):
 
 
 def outcome(root):
-    run = grill_state.validate(RunFolder(root / ".grill-loop"))
+    run = by_hand.validate(RunFolder(root / ".grill-loop"))
     log = re.sub(r".*\*\*(Run|Plan|Began):.*", "", (root / ".grill-loop/decisions.md").read_text())
     return run.status, run.scores, log, (root / ".grill-loop/final.md").read_text()
 

@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 from harness.errors import InputError
 from harness.loops.grill.plans import load_plan
 from harness.loops.grill.rubric import load_rubric
-from harness.workflows.grill import by_hand as grill_state
+from harness.workflows.grill import by_hand
 from tests.loops.grill.support import MAXIMA, PLAN, ByHand, accept, files_in, sha256, verdict
 from tests.support import enso_killed
 
@@ -67,12 +67,12 @@ def test_the_state_commands_print_json_and_exit_0_or_2(project):
 @pytest.mark.parametrize("save", SAVES.values(), ids=SAVES)
 def test_drafts_are_clean_and_apply_keeps_the_way_the_plan_was_saved(tmp_path, save):
     hand = finished(tmp_path, save)
-    grill_state.finalize(hand.folder, apply=False)
+    by_hand.finalize(hand.folder, apply=False)
     assert (hand.folder.path / "drafts/000-baseline.md").read_bytes() == PLAN.encode()
     assert (hand.folder.path / "final.md").read_bytes() == NEW.encode()
     assert hand.plan.read_bytes() == save(PLAN)
     for _ in range(2):
-        grill_state.finalize(hand.folder, apply=True)
+        by_hand.finalize(hand.folder, apply=True)
         assert hand.plan.read_bytes() == save(NEW)
 
 
@@ -82,14 +82,14 @@ def test_apply_never_writes_over_a_persons_edit(tmp_path, name):
     (tmp_path / name).write_text("Mine.\n")
     before = files_in(tmp_path)
     with pytest.raises(InputError, match=name):
-        grill_state.finalize(hand.folder, apply=True)
+        by_hand.finalize(hand.folder, apply=True)
     assert files_in(tmp_path) == before
 
 
 def test_a_copied_project_applies_to_its_own_plan(tmp_path):
     hand, copy = finished(tmp_path / "a"), ByHand(tmp_path / "b")
     shutil.copytree(hand.home, copy.home)
-    grill_state.finalize(copy.folder, apply=True)
+    by_hand.finalize(copy.folder, apply=True)
     assert (hand.plan.read_text(), copy.plan.read_text()) == (PLAN, NEW)
 
 
@@ -115,7 +115,7 @@ def test_validate_names_the_file_that_was_edited(tmp_path, name, edit):
     text = edit(path.read_text() if path.exists() else "")
     path.unlink() if text is None else path.write_text(text)
     with pytest.raises(InputError, match=name):
-        grill_state.validate(hand.folder)
+        by_hand.validate(hand.folder)
 
 
 def test_init_leaves_files_alone_that_it_did_not_write(tmp_path):
@@ -132,7 +132,7 @@ def test_text_in_a_packet_stays_text_in_the_log(tmp_path):
     hand.record(verdict(question=trick, rationale=trick, vetoes=[trick], evidence=evidence))
     page = MarkdownIt().render((hand.folder.path / "decisions.md").read_text())
     assert (page.count("<h2>"), "<script>" in page, "\x1b" in page) == (1, False, False)
-    assert grill_state.validate(hand.folder).vetoes == (trick,)
+    assert by_hand.validate(hand.folder).vetoes == (trick,)
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
@@ -145,7 +145,7 @@ def test_an_interrupted_record_happens_whole_or_not_at_all(tmp_path, monkeypatch
     command = ("grill", "record", "--input", packet, "--candidate", candidate)
     assert enso_killed(tmp_path, ".grill-loop", writes, *command) in (-9, 130)
     whole = writes == 4
-    assert grill_state.validate(hand.folder).iteration == whole
+    assert by_hand.validate(hand.folder).iteration == whole
     assert (files_in(hand.folder.path) == before) is not whole
 
 
@@ -163,9 +163,9 @@ def test_calls_at_the_same_time_do_not_interleave(tmp_path):
     hand = ByHand.begin(tmp_path, stagnation_delta=0)
     packet, _ = hand.write(verdict())
     with ThreadPoolExecutor(4) as pool:
-        runs = list(pool.map(lambda _: grill_state.record(hand.folder, packet, None, False), range(4)))
+        runs = list(pool.map(lambda _: by_hand.record(hand.folder, packet, None, False), range(4)))
     assert sorted(run.iteration for run in runs) == [1, 2, 3, 4]
-    assert grill_state.validate(hand.folder).iteration == 4
+    assert by_hand.validate(hand.folder).iteration == 4
 
 
 def test_a_folder_in_the_skills_layout_is_taken_up(tmp_path):
@@ -177,7 +177,7 @@ def test_a_folder_in_the_skills_layout_is_taken_up(tmp_path):
     path.write_text(json.dumps({k: v for k, v in json.loads(path.read_text()).items() if k not in ours}))
     (hand.folder.path / "decisions.md").write_text("# Their own log\n")
     assert hand.record(verdict(90), resume=True).status == "passed"
-    grill_state.finalize(hand.folder, apply=True)
+    by_hand.finalize(hand.folder, apply=True)
     assert hand.plan.read_text() == NEW
     assert (hand.folder.path / "decisions.md").read_text().startswith("# Their own log\n\n## Iteration 3")
 

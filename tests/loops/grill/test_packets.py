@@ -6,7 +6,7 @@ import pytest
 
 from harness.errors import InputError
 from harness.loops.grill.state import summary
-from harness.workflows.grill import by_hand as grill_state
+from harness.workflows.grill import by_hand
 from tests.loops.grill.support import MAXIMA, ByHand, accept, files_in, sha256, verdict
 
 NEW = "# Plan\n\nSend two emails.\n"
@@ -147,6 +147,6 @@ def test_on_any_packets_a_run_ends_in_time_never_passes_with_a_veto_and_only_gro
             )
             before = now
         assert run.status == "stopped" or not run.vetoes, seed
-        assert grill_state.validate(hand.folder) == run, seed
+        assert by_hand.validate(hand.folder) == run, seed
         endings.add(ending(run))
     assert len(endings) == 5

@@ -9,7 +9,7 @@ from harness.loops.grill import evidence
 from harness.loops.grill.folder import RunFolder
 from harness.machine.grill.routes import route_of
 from harness.machine.grill.run import Issue
-from harness.workflows.grill import by_hand as grill_state
+from harness.workflows.grill import by_hand
 from tests.loops.grill.support import PLAN, ByHand, ScriptedRoles, accept, issue, sha256, verdict
 from tests.support import STORY, is_running, story_text, wait_until
 
@@ -24,7 +24,7 @@ def ending(call):
 
 
 def validated(project):
-    return grill_state.validate(RunFolder(project.root / ".grill-loop"))
+    return by_hand.validate(RunFolder(project.root / ".grill-loop"))
 
 
 @pytest.mark.parametrize(
@@ -201,7 +201,7 @@ def test_a_role_that_changes_a_file_fails_at_once(project, command, name):
     call = roles.run(*AUTONOMOUS, "--run-dir", "../run", plan="../plan.md")
     assert (*ending(call), roles.order) == (4, "stopped", "subagent_failure", "grill")
     assert name in call.json["abort_detail"]
-    assert grill_state.validate(RunFolder(project.root.parent / "run")).iteration == 0
+    assert by_hand.validate(RunFolder(project.root.parent / "run")).iteration == 0
 
 
 def test_the_tools_own_output_and_a_neighbouring_run_are_no_changes(project):
@@ -264,6 +264,25 @@ def test_secrets_reach_neither_a_role_nor_the_run_folder(project):
     call = roles.run(*ONCE, env={"MAIL_TOKEN": "hunter2hunter2"})
     assert "secret variable" in call.stderr
     assert "hunter2" not in json.dumps(roles.calls) + call.output + project.read(".grill-loop/decisions.md")
+
+
+def test_a_line_with_a_secret_comes_back_whole_from_the_drafter(project):
+    project.commit({"plan.md": "Use hunter2hunter2.\n"})
+    roles = ScriptedRoles(project, drafter=["Use ***.\nSoon.\n"], judge=[accept()])
+    draft = roles.run(*ONCE, env={"MAIL_TOKEN": "hunter2hunter2"}).json["current_draft"]
+    assert project.read(f".grill-loop/{draft}") == "Use hunter2hunter2.\nSoon.\n"
+
+
+def test_what_a_killed_role_wrote_is_named_when_the_run_goes_on(project):
+    roles = ScriptedRoles(project, grill=[["touch stray.txt; exec sleep 300", ""], issue()])
+    command = ["enso", "grill", "run", "plan.md", "--agent", roles.command, *ONCE]
+    with subprocess.Popen(command, cwd=project.root, stdout=subprocess.DEVNULL) as first:
+        try:
+            wait_until((project.root / "stray.txt").exists)
+        finally:
+            first.terminate()
+    assert "may have changed stray.txt" in roles.run().stderr
+    assert project.read(".grill-loop/decisions.md").count("stray.txt") == validated(project).iteration == 1
 
 
 def test_a_story_cannot_pass_while_lint_refuses_it(project):
