@@ -5,7 +5,7 @@ from pathlib import Path
 
 from timing import command, interleaved, report, repository, scratch, story, write
 
-ROUNDS = 3
+ROUNDS = 5
 STORY = "docs/stories/STORY-001.md"
 PYTEST = "python -m pytest -q"
 TESTS = """import pytest
@@ -17,12 +17,13 @@ from calc import work
 def test_work(size):
     assert work(size) >= 0
 """
-# Native work, whose time doesn't depend on how Python's heap happens to lie.
-PRODUCT = """import hashlib
+# It waits, since on shared cores the same computation takes up to twice as long from one run to the next.
+PRODUCT = """import time
 
 
 def work(size):
-    return len(hashlib.pbkdf2_hmac("sha256", b"", bytes(size), 250_000))
+    time.sleep(0.1)
+    return size
 """
 
 
@@ -46,7 +47,7 @@ def main() -> None:
         tested = project(folder / "tested", mended | {"tests/test_calc.py": f"{TESTS}# more\n"})
         times = interleaved(
             {
-                "check": command(plain, sys.executable, *PYTEST.split()[1:]),
+                "check": command(project(folder / "alone", mended), sys.executable, *PYTEST.split()[1:]),
                 "plain": command(plain, "enso", "verify", STORY),
                 "tested": command(tested, "enso", "verify", STORY),
                 "prove": command(tested, "enso", "prove", STORY, expect=1),
