@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from harness.config import SETTINGS_FILES, Reader, ScopeSettings, Settings, load_settings, on_disk
 from harness.contract.terms import Terms, load_terms
-from harness.conventions.library import Conventions
+from harness.conventions.library import MAP_PATHS, Conventions
 from harness.errors import InputError
 from harness.evaluation.options import Gating
 from harness.evaluation.project import Site
@@ -39,6 +39,8 @@ def gate_terms(home: Path, gating: Gating, flags: Mapping[str, Any]) -> tuple[Te
     edited = [name for name in docs if relative_name(home / name, lineage.repository.top) in lineage.changed]
     edited += ["the settings"] if _settings(on_disk(home), flags) != terms.settings else []
     note = f"the gate used the base's, not this change's, version of {listing(edited)}"
+    if not terms.conventions.docs and set(edited) & set(MAP_PATHS):  # No one should be told to write a map.
+        terms = replace(terms, conventions=Conventions())
     return terms, (note,) if edited else ()
 
 

@@ -81,8 +81,7 @@ class Outline:
 
     def fragment(self, text: str, start: int) -> list[Block]:
         """The blocks of Markdown that was found inside something else, beginning on line `start`."""
-        first, _, rest = text.partition("\n")
-        return _tree(self.document.parse(f"{first.strip()}\n{textwrap.dedent(rest)}", start), start)
+        return _tree(self.document.parse(unindented(text), start), start)
 
     def text(self, span: Span) -> str:
         return "\n".join(self.lines[span.start : span.end]).strip()
@@ -97,6 +96,12 @@ class Outline:
 
     def _is_seen(self, block: Block) -> bool:
         return any(self.lines[index].strip() for index in range(block.span.start, block.span.end))
+
+
+def unindented(text: str) -> str:
+    """Text from inside a tag, whose first line stands beside the tag and the rest below it."""
+    first, _, rest = text.partition("\n")
+    return f"{first.strip()}\n{textwrap.dedent(rest)}"
 
 
 def descendants(blocks: Iterable[Block]) -> Iterator[Block]:

@@ -43,8 +43,13 @@ def is_shell(info: str, text: str) -> bool:
     language = "".join(info.split()[:1])
     if language not in ("", "text", "txt"):
         return language in _SHELLS
-    first = next((line for line in map(str.strip, text.split("\n")) if line and line[0] != "#"), "")
+    first = first_command(text)
     return first.startswith("$ ") or likeness(first) >= (Likeness.CERTAIN if language else Likeness.WORDS)
+
+
+def first_command(text: str) -> str:
+    """The first line that isn't blank or a comment."""
+    return next((line for line in map(str.strip, text.split("\n")) if line and line[0] != "#"), "")
 
 
 def calls_in(text: str) -> Iterator[tuple[int, Call]]:

@@ -1,7 +1,6 @@
 """The parts of a plan that aren't Markdown: `<verify>` blocks, and criteria in its frontmatter."""
 
 import re
-import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -9,11 +8,11 @@ from harness.bash.bare import bare_command
 from harness.bash.recognise import Likeness, likeness
 from harness.stories.criteria.entries import entries_in
 from harness.stories.criteria.entry import Entry, Surroundings
-from harness.stories.criteria.fences import calls_in
+from harness.stories.criteria.fences import calls_in, first_command
 from harness.stories.criteria.steps import Call
 from harness.stories.document import Span
 from harness.stories.header import frontmatter
-from harness.stories.outline import Outline
+from harness.stories.outline import Outline, unindented
 from harness.stories.plans.parts import PLAN, Part
 
 _XML = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'", "&amp;": "&", "<![CDATA[": "", "]]>": ""}
@@ -65,8 +64,7 @@ def _entries(outline: Outline, name: str, text: str, start: int) -> Iterator[Ent
 
 def _content(outline: Outline, text: str, start: int, around: Surroundings) -> Iterator[Entry]:
     """It is shell, or Markdown, or plain lines that each stand for an item."""
-    first, _, rest = text.partition("\n")
-    text = f"{first.strip()}\n{textwrap.dedent(rest)}"
+    text = unindented(text)
     if _opens_as_shell(text, around):
         return (_shell_or_prose(start + offset + 1, call, around) for offset, call in calls_in(text))
     if not re.search(_MARKDOWN, text):
@@ -75,7 +73,7 @@ def _content(outline: Outline, text: str, start: int, around: Surroundings) -> I
 
 
 def _opens_as_shell(text: str, around: Surroundings) -> bool:
-    opening = next((line for line in map(str.strip, text.split("\n")) if line and line[0] != "#"), "")
+    opening = first_command(text)
     if around.trusted and likeness(opening) >= Likeness.WORDS:
         return True
     is_command = bare_command(opening, trusted=True) or likeness(opening) is Likeness.CERTAIN
