@@ -32,13 +32,13 @@ def locked(folder: Path, card: Path, what: str) -> Iterator[None]:
         except BlockingIOError:
             holder = (read_if_present(card) or b"another process").decode(errors="replace")
             raise CouldNotRun(f"{what} is in use by {holder}; wait for it to end, or stop it") from None
-        _sign(card)
+        sign(card)
         yield
     finally:
         os.close(descriptor)
 
 
-def _sign(card: Path) -> None:
+def sign(card: Path) -> None:
     try:
         card.parent.mkdir(parents=True, exist_ok=True)
         card.write_bytes(os.fsencode(f"process {os.getpid()} (enso {' '.join(sys.argv[1:3])})"))

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar, cast
@@ -55,8 +56,10 @@ class Mask:
 
     def undone(self, edited: str, original: str) -> str:
         """Someone has edited the masked original. The lines that they left alone become its own again."""
-        own = {self(line): line for line in original.split("\n") if self(line) != line}
-        return "\n".join(own.get(line, line) for line in edited.split("\n")) if own else edited
+        lines = set(original.split("\n"))
+        alike = Counter(map(self, lines))  # Of two that are masked alike, neither can be told from the other.
+        own = {self(line): line for line in lines if alike[self(line)] == 1}
+        return "\n".join(own.get(line, line) for line in edited.split("\n"))
 
     def over(self, value: Value) -> Value:
         """The same record, list or mapping, with all its text masked."""

@@ -1,5 +1,6 @@
 """Run shell text in a project, with bounded memory and a bounded, masked log, however much it prints."""
 
+import math
 import shutil
 import threading
 from collections.abc import Mapping
@@ -135,7 +136,10 @@ class Shell:
             return self.follow(process, log, timeout, linger)
 
     def follow(self, process: Process, log: Path, timeout: float, linger: float = 0) -> Ran:
-        """Record a started command until it exits, and for `linger` more seconds what its children print."""
+        """Record a started command until it exits, and for `linger` more seconds what its children print.
+
+        An endless wait is for a server, and is given up if the command that starts it fails.
+        """
         streams, both = {STDOUT: Capture(), STDERR: Capture()}, Capture()
         with Log(log, self.mask) as record:
 
@@ -145,7 +149,7 @@ class Shell:
                 record.add(stream, chunk)
 
             ended = process.wait(keep, timeout, self.cancel)
-            if linger and ended.code == 0:
+            if linger and not ended.timed_out and (ended.code == 0 or linger < math.inf):
                 process.listen(keep, self.cancel, linger)
         # Colour codes inside a secret hide it from the first masking.
         return Ran(ended, streams[STDOUT], streams[STDERR], both, self.mask(record.text()))

@@ -146,6 +146,7 @@ def test_restart_does_not_freeze_what_a_killed_generator_wrote(project, killed):
 def test_an_edited_contract_is_not_taken_on_trust_once_the_journal_is_lost(project, killed):
     generator = killed(f"sed -i s/done/o/ {STORY}")
     shutil.rmtree(os.environ["ENSO_STATE_DIR"])
+    assert "journal isn't here" in project.enso("done", STORY).stdout
     call = project.run(generator)
     assert (call.code, call.findings) == (3, [("SUBJECTIVE", "contract")])
     assert project.enso("rule", STORY, "--waive", "F1").code == 0
@@ -158,8 +159,9 @@ def test_an_untouched_story_goes_on_once_the_journal_is_lost(project, killed):
     assert project.run(generator).code == 0
 
 
-def test_done_sees_what_a_killed_generator_committed_on_the_default_branch(project, killed):
-    killed(f"{FIX}; echo x > stray.txt; git add src stray.txt; git commit -qm work")
+@pytest.mark.parametrize("how", ["", "--amend"])
+def test_done_sees_what_a_killed_generator_committed_on_the_default_branch(project, killed, how):
+    killed(f"{FIX}; echo x > stray.txt; git add src stray.txt; git commit {how} -qm work")
     call = project.enso("done", STORY, "--json")
     assert (call.code, [each["file"] for each in call.json["findings"]]) == (3, ["stray.txt"])
 

@@ -32,3 +32,8 @@ def test_a_secret_is_masked_wherever_the_chunks_are_cut():
 def test_a_password_that_is_an_everyday_word_garbles_nothing():
     mask = Mask.of({"DATABASE_URL": "postgres://user:pass@localhost/x", "POSTGRES_PASSWORD": "postgres"})
     assert mask('{"verdict": "pass", "file": "postgres/a"}') == '{"verdict": "pass", "file": "postgres/a"}'
+
+
+def test_lines_that_are_masked_alike_do_not_get_each_others_secret():
+    mask, plan = Mask(("first-one", "second-one")), "a: first-one\na: second-one\nb: first-one"
+    assert mask.undone(mask(plan), plan) == "a: ***\na: ***\nb: first-one"

@@ -24,9 +24,6 @@ from harness.text import listing
 
 Answer = TypeVar("Answer")
 
-_TAKES_ARGUMENTS = re.compile(r"(?!.*\$\{?[@*1-9])[^\n;&|#<>()]*")
-"""One simple command, which doesn't place the arguments itself."""
-
 
 @dataclass
 class Agent:
@@ -111,7 +108,7 @@ class Agent:
         command, model, args = self.settings.command, self.settings.model, self.settings.args
         assert command is not None
         if (preset := load_preset(command)) is None:
-            script = f'{command} "$@"' if args and _TAKES_ARGUMENTS.fullmatch(command) else command
+            script = f'{command.strip()} "$@"' if args and _takes_arguments(command) else command
             return [self.shell.bash, "-c", script, request.role, *args], {"ENSO_MODEL": model or ""}
         call = preset.invocation(request, self.shell.root, folder)
         return [command, *call.args, *(("--model", model) if model else ()), *args, *call.last_args], call.env
@@ -140,6 +137,15 @@ class Agent:
             "ENSO_PROMPT_FILE": str(folder / "prompt.md"),
             "ENSO_REQUEST": str(folder / "request.json"),
         }
+
+
+def _takes_arguments(command: str) -> bool:
+    """Whether it is one simple command, which doesn't place them itself."""
+    from harness.bash.shape import outside_quotes
+
+    return not (
+        re.search(r"\$\{?[@*1-9]", command) or re.search(r"[\n;&|#<>()]", outside_quotes(command.strip()))
+    )
 
 
 def _asked_again(request: Request, reason: str) -> Request:

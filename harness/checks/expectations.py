@@ -15,6 +15,7 @@ from harness.text import uncoloured
 InScope = Callable[[], bool | None]
 
 _REGEX_SECONDS = 5
+_COLOUR_CODE = r"(?i)\x1b|\\(?:x1b|0?33|u001b|e\\?\[)|\[[\d;]*m(?![a-z])|\[(?:[034]|9)\d?;?$"
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
     "==": operator.eq,
@@ -41,29 +42,26 @@ def holds(condition: Condition, ran: Ran, in_scope: InScope) -> bool | None:
             parts = _parts(subject, ran)
             return False if any(part.strip() for part in parts) else _unless_cut(True, parts)
         case Comparison():
-            return _compare_as_seen(condition, ran)
+            return _compare(condition, _parts(condition.subject, ran, _is_about_colour(condition)))
 
 
-def _parts(subject: Subject, ran: Ran, clean: Callable[[str], str] = str) -> list[str]:
+def _is_about_colour(comparison: Comparison) -> bool:
+    """It names a colour code, or asks for exactly this text, as a check of plain output does."""
+    value = comparison.value
+    return isinstance(value, str) and (comparison.operator == "==" or bool(re.search(_COLOUR_CODE, value)))
+
+
+def _parts(subject: Subject, ran: Ran, raw: bool = False) -> list[str]:
     """The subject's whole text, or the head and tail that were kept of it."""
     if subject in ("exit_code", "duration"):
         return [str(ran.exit.code) if subject == "exit_code" else f"{ran.exit.seconds:.6f}"]
     capture: Capture = getattr(ran, subject)
+    clean = str if raw else uncoloured
     return [clean(part.replace(b"\r\n", b"\n").decode(errors="replace")) for part in capture.parts()]
 
 
 def _unless_cut(answer: bool, parts: list[str]) -> bool | None:
     return answer if len(parts) == 1 else None
-
-
-def _compare_as_seen(comparison: Comparison, ran: Ran) -> bool | None:
-    """Colour codes hide no text. They stay to be found, and `==` counts them: a check may be about them."""
-    answer = _compare(comparison, _parts(comparison.subject, ran))
-    is_open = answer if comparison.operator == "!=" else comparison.operator != "==" and not answer
-    if is_open and any(b"\x1b" in part for part in ran.output.parts()):
-        seen = _compare(comparison, _parts(comparison.subject, ran, uncoloured))
-        return answer if seen is False and comparison.operator != "!=" else seen
-    return answer
 
 
 def _compare(comparison: Comparison, parts: list[str]) -> bool | None:

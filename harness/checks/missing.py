@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from harness.bash.programs import SHELLS
-from harness.checks.reach import reach_of
+from harness.checks.reach import Reach, reach_of
 from harness.config import on_disk
 from harness.files import read_if_present
 from harness.shell import Ran, Shell
@@ -45,16 +45,17 @@ def missing_programs(
 def _is_asked_for(name: str, step: Step, shell: Shell, may_write: Callable[[str], bool]) -> bool:
     """Through `env`, `timeout` or a task that the work can't edit. In a script it may be a function."""
     launchers = reach_of(step.command, on_disk(shell.root)).launchers
-    tasks = (
-        text for path, text in launchers.items() if re.fullmatch(_TASK_FILE, path) and not may_write(path)
+    tasks = {
+        path: text
+        for path, text in launchers.items()
+        if re.fullmatch(_TASK_FILE, path) and not may_write(path)
+    }
+    commands = Reach(step.command, tasks).commands
+    started = (
+        words[2] if words[0] in SHELLS and words[1:2] == ("-c",) and words[2:] else words[0]
+        for words in commands
     )
-    word = rf"(?<![\w./-]){re.escape(name)}(?![\w./-])"
-    is_file = any(words[0] in SHELLS and name in words[1:2] for words in step.words)
-    return (
-        any(re.search(word, text) for text in (step.command, *tasks))
-        and not is_file
-        and not shutil.which(name, path=shell.env.get("PATH"))
-    )
+    return name in started and not shutil.which(name, path=shell.env.get("PATH"))
 
 
 def may_lack_a_program(criterion: Criterion, step: Step) -> bool:

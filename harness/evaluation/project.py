@@ -14,7 +14,7 @@ from harness.contract.readiness import gaps_for_run, worktree_of
 from harness.errors import InputError, Problem
 from harness.files import read_if_present, read_input, relative_name, write_atomically
 from harness.immutable import immutable
-from harness.locks import has_live_holder, locked
+from harness.locks import locked
 from harness.store import state_folder
 from harness.stories.document import MAX_STORY_BYTES, Document
 from harness.stories.model import Scope, Story
@@ -138,15 +138,7 @@ def present_path(path: Path, home: Path) -> Path:
 
 def lock_tree(top: Path) -> AbstractContextManager[None]:
     """Whoever writes in a working tree holds this: a second writer's changes would be blamed on the first."""
-    return locked(top, _card(top), f"the working tree {top}")
-
-
-def is_tree_in_use(top: Path) -> bool:
-    return has_live_holder(_card(top))
-
-
-def _card(top: Path) -> Path:
-    return state_folder(top) / "holder"
+    return locked(top, state_folder(top) / "holder", f"the working tree {top}")
 
 
 def stories_in(folder: Path) -> list[Path]:

@@ -18,6 +18,8 @@ from harness.evaluation.verifier import Verifier
 from harness.files import relative_name, require_writable
 from harness.journal import now
 from harness.loops.story.books import fitting
+from harness.loops.story.recovery import unaccounted
+from harness.loops.story.state import journal_of
 from harness.loops.story.verdicts import is_sticky
 from harness.results import Result, Source
 from harness.review.outcome import REVIEWED
@@ -52,16 +54,23 @@ class _AfterItsLoop(Verifier):
             if (each.source is Source.SCOPE and each.file in strays)
             or (is_sticky(each) and not (given.reviewer and each.key.startswith(REVIEWED)))
         ]
-        work = _with_commits_since(record.base, given) if record.status == "RUNNING" else given.work
-        return Evaluation(replace(given, carried=tuple(standing), work=work))
+        if record.status != "RUNNING" or not record.id:
+            return Evaluation(replace(given, carried=tuple(standing)))
+        began = record.base and site.repository and site.repository.commit(record.base)
+        is_lost = bool(record.base and not began)
+        if is_lost or journal_of(site, record)[1] is None:
+            standing += unaccounted(site.story, record, is_lost)
+        return Evaluation(
+            replace(given, carried=tuple(standing), work=_with_commits_since(began or None, given))
+        )
 
 
 def _with_commits_since(began: str | None, given: Assignment) -> Work:
     """On the default branch the base is HEAD, which hides what a loop committed before it was cut short."""
     work, site = given.work, given.site
-    if not (began and site.repository and work.start and began != work.start.tree):
+    if not (began and site.repository and work.start):
         return work
-    if site.repository.git.ask("merge-base", "--is-ancestor", began, work.start.tree) is None:
+    if site.repository.git.ask("merge-base", "--is-ancestor", work.start.tree, began) is not None:
         return work
     whole = without_dirt(work_since(began, site, work.workspace, frozenset(work.stories)), site)
     known = {each.path for each in work.ledger.touches}
@@ -88,9 +97,16 @@ def done(path: Path, root: Path | None, write: Sequence[str], options: Options) 
                 remember_verified(site, result)
                 return result
             note = _complete(site, result, evaluation)
-            if is_in_worktree and (branch := commit_completion(site)):
+            if is_in_worktree and (branch := commit_completion(site, _outputs(site, evaluation))):
                 note = f"the story is complete on the branch {branch}; merge that to bring it here"
             return replace(result, notes=(*result.notes, note))
+
+
+def _outputs(site: Site, evaluation: Evaluation) -> list[str]:
+    """What the checks made, now or in the loop, from the top of the repository."""
+    _, state = journal_of(site, read_record(site.story.document))
+    paths = (*evaluation.scoping.ledger.outputs, *(state.ledger.outputs if state else ()))
+    return list(map(evaluation.given.work.workspace.from_top, paths))
 
 
 def _require_completable(site: Site) -> None:

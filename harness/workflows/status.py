@@ -5,10 +5,11 @@ from pathlib import Path
 
 from harness.config import find_root
 from harness.errors import InputError, Problem
-from harness.evaluation.project import COMPLETED, STORIES, Site, expand, is_tree_in_use, stories_in
+from harness.evaluation.project import COMPLETED, STORIES, Site, expand, stories_in
 from harness.evaluation.verdict import question_about, subject_of
 from harness.files import relative_name
 from harness.immutable import immutable
+from harness.loops.story.recovery import is_running
 from harness.loops.story.state import journal_of
 from harness.machine.lifecycle import RUNNABLE, State
 from harness.results import Finding, Reason, Result, Status, Tier
@@ -88,7 +89,7 @@ def _status(given: Site, site: Site) -> StoryStatus:
         record.findings if record and waiting else (),
         tuple(commands),
         None if site is given else str(site.top),
-        state == "RUNNING" and not is_tree_in_use(site.top),
+        state == "RUNNING" and not is_running(site.path),
     )
 
 

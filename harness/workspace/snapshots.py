@@ -65,8 +65,9 @@ class Camera:
         self._nested: dict[str, Camera | None] = {}
         self._ignored: set[str] = set()
         self._tree: str | None = None
-        self._left_out: dict[str, set[str]] = {}
-        """The files that a sparse checkout doesn't have, by folder."""
+        self._left_out: dict[str, dict[str, str]] = {}
+        """By folder, the files that a sparse checkout doesn't have, with their lines of the index."""
+        self._arrived: dict[str, str] = {}
         scratch.mkdir()
         self._env = {"GIT_INDEX_FILE": str(scratch / "index"), "GIT_OBJECT_DIRECTORY": str(objects)}
         if repository is None:
@@ -89,7 +90,7 @@ class Camera:
     def take(self) -> Snapshot:
         if not self._objects.is_dir():
             raise CouldNotRun(f"{self._objects.parent} was removed while it was in use; run again")
-        self._reveal_arrivals()
+        self._follow_sparse_files()
         changed, unwatched, byproducts = self._survey()
         if changed:
             self._record(changed)
@@ -137,20 +138,25 @@ class Camera:
             elif entry[0] != "M" and (os.path.lexists(self._top / name) or not self._is_sparse):
                 hidden.append(name)
             elif entry[0] != "M":
-                self._left_out.setdefault(name.rpartition("/")[0], set()).add(name)
+                self._left_out.setdefault(name.rpartition("/")[0], {})[name] = entry[2:]
         self._reveal(hidden)
 
     def _reveal(self, names: list[str]) -> None:
         for flag in ("--no-assume-unchanged", "--no-skip-worktree") if names else ():
             self._update(flag, "-z", "--stdin", lines=names)
 
-    def _reveal_arrivals(self) -> None:
+    def _follow_sparse_files(self) -> None:
         """git doesn't look at a file outside the sparse checkout, even once something has written it."""
-        arrived = []
-        for names in (names for folder, names in self._left_out.items() if (self._top / folder).is_dir()):
-            arrived += (present := [name for name in names if os.path.lexists(self._top / name)])
-            names.difference_update(present)
-        self._reveal(arrived)
+        folders = (names for folder, names in self._left_out.items() if (self._top / folder).is_dir())
+        present = {
+            n: entry for names in folders for n, entry in names.items() if os.path.lexists(self._top / n)
+        }
+        self._reveal([name for name in present if name not in self._arrived])
+        if gone := {name: entry for name, entry in self._arrived.items() if name not in present}:
+            self._update("-z", "--index-info", lines=list(gone.values()))
+            self._update("--skip-worktree", "-z", "--stdin", lines=list(gone))
+            self._tree = None
+        self._arrived = present
 
     @cached_property
     def _is_sparse(self) -> bool:

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from harness.workspace.git import GitFailed
 from harness.workspace.scope import Bounds
 from harness.workspace.workspace import UNWATCHED, FileChange, Workspace
 
+_LARGEST_NEW_FILE = 8 << 20
 _MOST_FINDINGS = 50
 _MOST_PATCHES_SHOWN = 10
 _LONGEST_PATCH_SHOWN = 6000
@@ -52,7 +54,8 @@ def _tier(strays: Sequence[Touch]) -> Tier:
 
 
 def _undo(strays: Sequence[Touch], workspace: Workspace, path: Path) -> str:
-    files = [FileChange(each.path, each.before, each.after) for each in strays if each.after != UNWATCHED]
+    held = (each for each in strays if each.after != UNWATCHED and not _is_huge(each, workspace))
+    files = [FileChange(each.path, each.before, each.after) for each in held]
     try:
         patch = workspace.patch(files, "--binary", reverse=True)
     except GitFailed:
@@ -65,3 +68,10 @@ def _undo(strays: Sequence[Touch], workspace: Workspace, path: Path) -> str:
     command = shlex.join(["git", *place, "apply", str(path)])
     shown = f"\n{patch.decode(errors='replace')}" if len(patch) <= _LONGEST_PATCH_SHOWN else ""
     return f"To undo: {command}\n{shown}"
+
+
+def _is_huge(stray: Touch, workspace: Workspace) -> bool:
+    """A new file is undone by deleting it, and its patch would take twenty times its size to make."""
+    with suppress(OSError):
+        return stray.before is None and (workspace.root / stray.path).lstat().st_size > _LARGEST_NEW_FILE
+    return False

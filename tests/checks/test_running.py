@@ -136,13 +136,18 @@ def test_colour_codes_hide_no_text_and_can_still_be_looked_for(project):
         f'{coloured} → not stdout contains "[33m"',
         f'{coloured} → stdout == "warning: unused"',
         f'{coloured} → stdout != "warning: unused"',
+        f'{coloured} → stdout contains "33"',
+        rf"{coloured} → not stdout matches '\x1b'",
         files={"say.sh": r"printf '\033[33mwarning\033[0m: unused\n'"},
     )
-    assert list(project.verify().checks.values()) == ["PASS", "FAIL", "FAIL", "FAIL", "FAIL"]
+    assert list(project.verify().checks.values()) == ["PASS", *["FAIL"] * 6]
 
 
 def test_output_that_comes_through_a_slow_filter_counts(project):
-    project.story("`bash say.sh` prints nothing", files={"say.sh": "exec > >(sleep 0.4; cat)\necho error\n"})
+    project.story(
+        '`bash say.sh` → not output contains "error"',
+        files={"say.sh": "exec > >(sleep 0.4; cat)\necho error\nexit 2\n"},
+    )
     assert project.verify().checks == {"V1": "FAIL"}
 
 
@@ -154,7 +159,8 @@ def test_output_that_comes_through_a_slow_filter_counts(project):
         ("make check", "src/", 4),
         ("make check", "Makefile", 1),
         ("bash check.sh", "src/", 1),
-        ("bash yet-to-be-written", "src/", 1),
+        ("timeout 5 bash yet-to-be-written", "src/", 1),
+        ("bash -ec 'sh -c $0' nosuch-program", "src/", 1),
     ],
 )
 def test_a_program_is_missing_behind_whatever_the_work_cannot_mend(project, command, write, code):

@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -192,3 +193,14 @@ def test_a_story_that_is_run_alone_names_the_open_one_that_it_depends_on(project
     backlog(project, None, 1)
     call = project.enso("run", path(2), "--json", "--generator", DOES)
     assert (call.code, call.json["notes"][-1]) == (0, "it depends on STORY-001, which isn't accepted yet")
+
+
+def test_done_commits_the_tree_that_it_verified(project):
+    backlog(project, None)
+    assert run(project, WORK, "--worktrees").code == 3
+    worktree = project.enso("status", "--json").json["stories"][0]["worktree"]
+    Path(worktree, "src/1").write_text("by hand\n")
+    assert project.enso("done", path(1)).code == 0
+    assert project.git("show", "enso/STORY-001:src/1").strip() == "by hand"
+    project.git("worktree", "remove", worktree)
+    assert "complete on the branch" in run(project, DOES, "--worktrees").stderr

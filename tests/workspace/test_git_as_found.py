@@ -168,3 +168,9 @@ def test_a_generator_that_destroys_the_base_commit_is_not_accepted(project):
     rewrite = "git commit -qa --amend -m x; git reflog expire --expire=now --all; git gc -q --prune=now"
     assert project.run(project.agent(f"{FIX}; echo x > other.txt; {rewrite}")).code == 4
     assert project.run(project.agent(FIX)).findings == [("SUBJECTIVE", "contract")]
+
+
+def test_removing_a_write_outside_a_sparse_checkout_undoes_it(project):
+    project.story(HOLDS, files=FILES)
+    sparse(project)
+    assert project.run(project.agent(f"{FIX}; mkdir far; echo mine > far/away.txt", "rm -r far")).code == 0

@@ -27,13 +27,12 @@ from harness.workspace.workspace import Workspace
 _MOST_FILES = 5000
 _MOST_BYTES = 200 << 20
 
-_Stamps = dict[Path, tuple[int, int]]
-
 
 @immutable
 class _Watch:
     role: str
-    before: Snapshot
+    before: Snapshot | None
+    stamps: dict[str, tuple[int, int]]
 
 
 @immutable
@@ -69,11 +68,11 @@ class Guard:
         """A function that raises if anything has changed since now."""
         home = self.folder.path.resolve()
         ours = {home / name: read_if_present(home / name) for name in (STATE, LOG, FINAL, UNDO, *run.drafts)}
-        stamps, changed_in_tree = self._stamps(), self._watch_tree(role)
+        watch = _Watch(role, self.workspace.snapshot() if self.workspace else None, self._stamps())
+        save(_watch_file(self.folder), watch)
 
         def check() -> None:
-            moved = {path for path, _ in stamps.items() ^ self._stamps().items()}
-            theirs = {path for path in moved | changed_in_tree() if not _is_excused(path, home)}
+            theirs = self._changed_since(watch)
             _watch_file(self.folder).unlink(missing_ok=True)
             if changed := theirs | _put_back(ours, logs / f"changed-by-{role}"):
                 names = listing(sorted(relative_name(path, self.root) for path in changed))
@@ -87,29 +86,22 @@ class Guard:
     def cut_short(self) -> str | None:
         """What has changed since a role began whose end no one saw. A person may have done it."""
         watch, home = load(_watch_file(self.folder), _Watch), self.folder.path.resolve()
-        if not (watch and self.workspace and self.workspace.holds(watch.before)):
+        if watch is None or (watch.before and not (self.workspace and self.workspace.holds(watch.before))):
             return None
-        changed = (path for path in self._changed_since(watch.before) if not path.is_relative_to(home))
-        names = sorted(relative_name(path, self.root) for path in changed if not _is_excused(path, home))
-        return (
-            f"The {watch.role} was cut short, and may have changed {listing(names, 20)}." if names else None
-        )
+        changed = (path for path in self._changed_since(watch) if not path.is_relative_to(home))
+        names = listing(sorted(relative_name(path, self.root) for path in changed), 20)
+        return f"The {watch.role} was cut short, and may have changed {names}." if names else None
 
-    def _watch_tree(self, role: str) -> Callable[[], set[Path]]:
-        if self.workspace is None:
-            return set
-        before = self.workspace.snapshot()
-        save(_watch_file(self.folder), _Watch(role, before))
-        return lambda: self._changed_since(before)
+    def _changed_since(self, watch: _Watch) -> set[Path]:
+        tree, home = self.workspace, self.folder.path.resolve()
+        names = [name for name, _ in watch.stamps.items() ^ self._stamps().items()]
+        names += tree.compare(watch.before, tree.snapshot()).paths if tree and watch.before else []
+        paths = (Path(os.path.normpath(self.root / name)) for name in names)
+        return {path for path in paths if not _is_excused(path, home)}
 
-    def _changed_since(self, before: Snapshot) -> set[Path]:
-        assert self.workspace
-        paths = self.workspace.compare(before, self.workspace.snapshot()).paths
-        return {Path(os.path.normpath(self.root / name)) for name in paths}
-
-    def _stamps(self) -> _Stamps:
+    def _stamps(self) -> dict[str, tuple[int, int]]:
         places = (self.folder.path.resolve(), *self.beyond)
-        return {path: stamp for place in places for path, stamp in islice(_walk(place), _MOST_FILES)}
+        return {str(path): stamp for place in places for path, stamp in islice(_walk(place), _MOST_FILES)}
 
 
 def _watch_file(folder: RunFolder) -> Path:

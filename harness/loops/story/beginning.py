@@ -1,16 +1,15 @@
 """The state that a call starts from: a new loop, the journal's, or one rebuilt from the story alone."""
 
 import shutil
-from collections.abc import Iterator
 from dataclasses import replace
 
 from harness.journal import now
-from harness.loops.story.recovery import TAMPERED
+from harness.loops.story.recovery import unaccounted
 from harness.loops.story.state import LoopState, Run, Turn, with_pending
 from harness.loops.story.verdicts import is_sticky
 from harness.machine.story_loop import Phase
 from harness.progress import Notice
-from harness.results import Finding, Reason, Source, Tier, of_tier
+from harness.results import Reason, Tier, of_tier
 from harness.stories.guard import contract_digest
 from harness.stories.records import LoopRecord, Touch
 from harness.stories.rulings import read_rulings
@@ -72,26 +71,9 @@ def from_story(run: Run, record: LoopRecord, doubt: str = INTERRUPTED) -> LoopSt
     )
     waiting = [each for each in of_tier(Tier.SUBJECTIVE, record.findings) if is_sticky(each)]
     is_unasked = record.status == "RUNNING" or record.reason is Reason.BUDGET
-    return with_pending(state, *waiting, *_unaccounted(run, record, bool(lost))) if is_unasked else state
-
-
-def _unaccounted(run: Run, record: LoopRecord, is_base_lost: bool) -> Iterator[Finding]:
-    """A turn may have been cut short, and nothing is left that says who did what since."""
-    if record.status != "RUNNING":
-        return
-    rulings = {each.digest for each in read_rulings(run.site.story)}
-    if record.contract != contract_digest(run.site.story) or (rulings - {*record.rulings}):
-        message = (
-            "the contract or a ruling was edited while the loop was running, and its journal isn't here; "
-            "waive this if a person made the edit"
-        )
-        yield Finding(Tier.SUBJECTIVE, Source.CONTRACT, message, f"{TAMPERED}unaccounted")
-    if is_base_lost:
-        message = (
-            "the commit that the loop began at is gone, so what its work has committed went unchecked; "
-            "waive this once you have looked"
-        )
-        yield Finding(Tier.SUBJECTIVE, Source.CONTRACT, message, f"{TAMPERED}base")
+    return (
+        with_pending(state, *waiting, *unaccounted(site.story, record, bool(lost))) if is_unasked else state
+    )
 
 
 def resumed(run: Run, state: LoopState, *, has_changed: bool, is_amended: bool) -> LoopState:

@@ -3,19 +3,22 @@
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from harness.evaluation.project import Site, absolute, lock_tree, open_site
 from harness.files import read_if_present, write_atomically
 from harness.journal import Journal
+from harness.locks import has_live_holder, sign
 from harness.loops.story.state import LoopState, last_loop, with_pending
 from harness.results import Finding, Source, Tier
 from harness.store import make_private, state_folder
 from harness.stories.document import MAX_STORY_BYTES
-from harness.stories.guard import read_if_story, restored
+from harness.stories.guard import contract_digest, read_if_story, restored
 from harness.stories.model import Story
-from harness.stories.records import read_record
+from harness.stories.records import LoopRecord, read_record
+from harness.stories.rulings import read_rulings
 
 TAMPERED = "tampered:"
 
@@ -33,6 +36,11 @@ def note_running(path: Path) -> None:
     """So that the story is found from its folder, should its generator move it and the run be killed."""
     make_private(_cards(path.parent))
     write_atomically(_cards(path.parent) / state_folder(path).name, os.fsencode(path))
+    sign(state_folder(path) / "holder")
+
+
+def is_running(path: Path) -> bool:
+    return has_live_holder(state_folder(path) / "holder")
 
 
 def recover_folder(folder: Path) -> None:
@@ -86,6 +94,25 @@ def with_story_put_back(
         detail=f"The edited version is kept in {folder}",
     )
     return with_pending(state, finding)
+
+
+def unaccounted(story: Story, record: LoopRecord, is_base_lost: bool) -> Iterator[Finding]:
+    """A turn may have been cut short, and nothing is left that says who did what since."""
+    if record.status != "RUNNING":
+        return
+    rulings = {each.digest for each in read_rulings(story)}
+    if record.contract != contract_digest(story) or (rulings - {*record.rulings}):
+        message = (
+            "the contract or a ruling was edited while the loop was running, and its journal isn't here; "
+            "waive this if a person made the edit"
+        )
+        yield Finding(Tier.SUBJECTIVE, Source.CONTRACT, message, f"{TAMPERED}unaccounted")
+    if is_base_lost:
+        message = (
+            "the commit that the loop began at is gone, so what its work has committed went unchecked; "
+            "waive this once you have looked"
+        )
+        yield Finding(Tier.SUBJECTIVE, Source.CONTRACT, message, f"{TAMPERED}base")
 
 
 def _cards(folder: Path) -> Path:

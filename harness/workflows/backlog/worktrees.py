@@ -1,15 +1,15 @@
 """A branch and a git worktree for each story. Only here does the tool commit, and it removes no work."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from harness.contract.readiness import backlog_branch
 from harness.contract.terms import load_terms
 from harness.errors import CouldNotRun, InputError, Problem
-from harness.evaluation.project import Site, open_site, present_path
-from harness.files import read_if_present, relative_name, write_atomically
+from harness.evaluation.project import Site, completed_path, open_site, present_path
+from harness.files import read_if_present, write_atomically
 from harness.loops.story.loop import Stopped
 from harness.loops.story.recovery import recover
 from harness.store import make_private, state_folder, state_home
@@ -39,6 +39,10 @@ def worktree_site(site: Site, after: Sequence[Site]) -> Site:
     own, folder = _own_folder(site, repository), _worktree_of(site, repository)
     if folder:
         recover(folder / site.path.relative_to(repository.top))
+    elif repository.file_at(f"refs/heads/{branch}", completed_path(site.path, site.home)) is not None:
+        raise InputError(
+            Problem(f"the story is complete on the branch `{branch}`; merge that", site.story.name)
+        )
     if (
         repository.commit(f"refs/heads/{branch}")
         and folder != own
@@ -71,28 +75,29 @@ def located(site: Site) -> Site:
 
 
 def commit_work(stopped: Stopped) -> None:
+    run, story = stopped.run, stopped.run.site.story
+    message = f"{story.title or story.id}\n\nenso: {stopped.result.status}"
+    _commit_all(run.site, set(map(run.workspace.from_top, stopped.outputs)), message)
+
+
+def commit_completion(site: Site, outputs: Collection[str]) -> str | None:
+    """The tree that `done` verified, with the story as it left it. Gives the branch."""
+    return _commit_all(site, outputs, f"Complete {site.story.id}")
+
+
+def _commit_all(site: Site, outputs: Collection[str], message: str) -> str | None:
     """Everything but what the checks and other tools left behind."""
-    run = stopped.run
-    if run.site.repository is None or run.site.repository.branch() != backlog_branch(run.site.story):
-        return  # An agent left another branch checked out, and that isn't ours to commit on.
-    git = _git(run.site.top)
-    skipped = {run.workspace.from_top(path) for path in stopped.outputs}
+    branch = backlog_branch(site.story)
+    if site.repository is None or site.repository.branch() != branch:
+        return None  # An agent left another branch checked out, and that isn't ours to commit on.
+    git = _git(site.top)
     entries = git.fields("status", "--porcelain", "-z", "-uall", "--no-renames")
     unstaged = [
         e[3:]
         for e in entries
-        if e[1] != " " and not (e[0] == "?" and (e[3:] in skipped or is_byproduct(e[3:], False)))
+        if e[1] != " " and not (e[0] == "?" and (e[3:] in outputs or is_byproduct(e[3:], False)))
     ]
-    _commit(git, unstaged, f"{run.site.story.title or run.site.story.id}\n\nenso: {stopped.result.status}")
-
-
-def commit_completion(site: Site) -> str | None:
-    """What `done` did to a story in its worktree. Gives the branch, unless another is checked out."""
-    branch = backlog_branch(site.story)
-    if site.repository is None or site.repository.branch() != branch:
-        return None
-    paths = {relative_name(each, site.top) for each in (site.path, present_path(site.path, site.home))}
-    _commit(_git(site.top), sorted(paths), f"Complete {site.story.id}")
+    _commit(git, unstaged, message)
     return branch
 
 

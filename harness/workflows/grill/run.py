@@ -186,7 +186,7 @@ class _Sitting:
             self.progress(Notice(text))
         draft = self.folder.draft(run.drafts[-1])
         if self.agent.shell.mask(draft) != draft:
-            text = "The plan holds a secret variable's value. Roles see ***, which stays in a line they edit."
+            text = "The plan holds a secret variable's value. Roles see ***, and it may stay in new drafts."
             self.progress(Notice(text))
 
 
