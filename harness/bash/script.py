@@ -10,6 +10,7 @@ from harness.bash import programs
 from harness.bash.programs import has_flag, is_counter, is_search, program_of
 from harness.bash.shape import Body, Pipeline, Shape, Stage, Statement
 from harness.bash.status import ends_the_script
+from harness.text import names
 
 DRAINED_BYTES = 256 << 20
 
@@ -26,6 +27,9 @@ _FUNCTIONS = {
     "enso_alarm": "local s=$?; [ $s -le $1 ] || kill -USR1 $$; return $s",
 }
 _ALARM = """trap 'echo "enso: a command failed where its exit code is not looked at" >&2; exit 126' USR1"""
+_COMPARERS = ("test", "[", "[[", "diff", "cmp")
+_LOOKUPS = names("command which type ls lsof pidof git diff cmp xargs printenv")
+"""They may fail because there is nothing to find."""
 _MOVES = ("cd", "pushd", "source", ".")
 
 
@@ -60,6 +64,7 @@ class _Edits:
     def __init__(self, shape: Shape) -> None:
         self.shape = shape
         self._source = bytearray(shape.source)
+        self.relied_on = _relied_on(shape)
         self._before: dict[int, str] = {}
         self._after: dict[int, str] = {}
 
@@ -166,14 +171,34 @@ def _rewrite(edits: _Edits, pipeline: Pipeline, is_tested: bool, body: Body, aim
         is_hushed = searches and (
             b"2>" in edits.shape.source[stage.start : stage.end] or has_flag(stage.words, "s")
         )
+        is_relied_on = aim is Aim.SUCCESS and stage in edits.relied_on
         wanted = {
             "enso_cut": at < last_to_leave,
             "enso_none": searches and produces and (at < last_to_count or is_counter(stage.words)),
             "enso_need": strict and produces and not searches,
-            f"enso_alarm {int(searches)}": is_unwatched and (searches or produces) and not is_hushed,
+            f"enso_alarm {int(searches)}": is_relied_on
+            or (is_unwatched and (searches or produces) and not is_hushed),
             "enso_drain": at > 0 and _may_leave_early(stage) and not endless,
         }
         edits.wrap(stage.start, stage.end, [call for call, is_wanted in wanted.items() if is_wanted])
+
+
+def _relied_on(shape: Shape) -> list[Stage]:
+    """The programs in `$(…)` or `<(…)` whose crash would leave nothing to compare, and so would pass."""
+    found = []
+    for owner in shape.stages:
+        inner = [body for body in owner.bodies if body.role == "substitution"]
+        compares = program_of(owner.words) in _COMPARERS and (len(inner) > 1 or "-z" in owner.words)
+        if compares or shape.source.startswith(b"for ", owner.start):
+            found += [body.stages[0] for body in inner if len(body.pipelines) == 1]
+    return [
+        stage
+        for stage in found
+        if stage.words
+        and program_of(stage.words) not in programs.READERS | programs.INERT | _LOOKUPS
+        and not is_search(stage.words)
+        and b"2>" not in shape.source[stage.start : stage.end]
+    ]
 
 
 def _start(pipeline: Pipeline) -> int:

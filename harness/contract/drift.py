@@ -35,6 +35,9 @@ def drift(how: str, about: str, detail: str = "") -> Finding:
     return Finding(Tier.SUBJECTIVE, Source.CONTRACT, message, f"drift:{about}", detail=detail)
 
 
+def is_reworded(base: Story, story: Story) -> bool:
+    return (base.goal.split(), base.acceptance) != (story.goal.split(), story.acceptance)
+
+
 def drift_notes(base: Story, story: Story) -> list[str]:
-    same = (base.goal.split(), base.acceptance) == (story.goal.split(), story.acceptance)
-    return [] if same else ["the Goal or the Acceptance Criteria differ from the base's"]
+    return ["the Goal or the Acceptance Criteria differ from the base's"] if is_reworded(base, story) else []

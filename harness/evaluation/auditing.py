@@ -112,6 +112,7 @@ class Auditing:
             tuple(each for each in listed if each not in trusted),
             tuple(each for scope in given.other_scopes for each in scope.changes_tests),
             None if agreed.known_failures == settings.known_failures else agreed.known_failures,
+            given.site.scope.write,
         )
         baseline = self._stored_baseline()
         with Replay(self._work, runner) as replay:

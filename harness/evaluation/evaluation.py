@@ -165,6 +165,7 @@ class Evaluation:
         given = self.given
         if given.reviewer is None or self.missing or self.checking.was_cut_short:
             return Review()
+        from harness.contract.drift import is_reworded
         from harness.review.review import Brief, review
         from harness.review.tiers import Facts
 
@@ -176,7 +177,9 @@ class Evaluation:
         rulings = [each.in_words() for each in self.rulings.given]
         site = given.site
         brief = Brief(
-            site.story,
+            given.base_story
+            if given.base_story and is_reworded(given.base_story, site.story)
+            else site.story,
             site.path,
             site.for_agents,
             given.iteration,

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +10,7 @@ from pathlib import Path
 from harness.contract.readiness import gaps_for_verify, place_gaps
 from harness.contract.rulings import Rulings
 from harness.contract.terms import Terms, load_terms
-from harness.errors import EnsoError
+from harness.errors import EnsoError, InputError
 from harness.evaluation.assignment import Assignment
 from harness.evaluation.checkout import Checkout, Place, by_place
 from harness.evaluation.evaluation import Evaluation
@@ -21,11 +21,12 @@ from harness.evaluation.session import Job, run_sealed
 from harness.evaluation.verdict import question_about, subject_of
 from harness.files import relative_name
 from harness.progress import Stage
-from harness.results import Finding, Result, Status, failed
+from harness.results import Finding, Result, Source, Status, failed
 from harness.shell import Ran
 from harness.stories.conditions import WithinScope, tests_of
 from harness.stories.model import Story
-from harness.text import listing
+from harness.stories.records import read_record
+from harness.text import listing, one_line
 from harness.workspace.work import Work
 
 
@@ -162,6 +163,7 @@ class Verifier(ExitStack):
                 yield f"{gap.message.partition(';')[0]}; the checks ran in {site.root}"
         elif site.story.worktree and site.root == site.home:
             yield f"the checks ran in this checkout, not in the worktree `{site.story.worktree.value}`"
+        yield from _left_by_its_loop(site.story)
         if base_story:
             from harness.contract.drift import drift_notes
 
@@ -200,6 +202,15 @@ class Verifier(ExitStack):
 def placed(result: Result, site: Site) -> Result:
     """Reports name files from the repository's top, which in a monorepo lies above the project root."""
     return replace(result, prefix=relative_name(site.root, site.top))
+
+
+def _left_by_its_loop(story: Story) -> Iterator[str]:
+    """A record proves nothing here, for or against. But what it holds may not show against this base."""
+    with suppress(InputError):
+        record = read_record(story.document)
+        left = [f.message for f in record.findings if f.source is not Source.CHECK] if record else []
+        if record and record.status != "ACCEPTED" and left:
+            yield f"its loop is {record.status}, and had found: {listing(map(one_line, left), 3)}"
 
 
 def _about_scope(story: Story) -> list[str]:

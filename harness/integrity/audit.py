@@ -8,6 +8,7 @@ from harness.integrity.exemptions import is_listed
 from harness.integrity.originals import Originals, may_run_tests
 from harness.integrity.runners import unread_runner
 from harness.integrity.scratch import Unsound
+from harness.integrity.side import CODE
 from harness.integrity.silencing import linters_in, new_comments, old_settings
 from harness.integrity.suspects import Fate, Suspect
 from harness.integrity.trial import Trial
@@ -24,6 +25,7 @@ class Audit:
     """The entries of the other stories in the same change."""
     known: tuple[str, ...] | None = None
     """The base's `known_failures`, where the change has others."""
+    write: tuple[str, ...] = ()
     suspects: dict[str, Suspect] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
@@ -43,6 +45,8 @@ class Audit:
             is_listed("", p, self.claimed) for p in suspect.restored
         ):
             suspect = replace(suspect, is_doubtful=True, is_claimed=True)
+        if self.write and all(each in suspect.restored and not each.endswith(CODE) for each in self.write):
+            suspect = replace(suspect, is_doubtful=True)  # The story allows nothing but a runner's settings.
         earlier = self.suspects.get(suspect.mark, suspect)
         self.suspects[suspect.mark] = min(earlier, suspect, key=lambda each: each.tier)
 

@@ -63,7 +63,7 @@ class Comparison:
         tolerated = {each.label for each in self.real if each.state is State.FAILED}
         found: list[Suspect] = []
         for test, cases in self._held.items():
-            failed = [each for each in cases if each.state is State.FAILED and each.label not in tolerated]
+            failed = [each for each in cases if _has_failed(each) and each.label not in tolerated]
             symptoms = self.baseline.get(test, Tally()).symptoms
             same = [each for each in failed if symptom_of(each.message) in symptoms]
             fate = Fate.STILL_FAILS if same else Fate.FAILS
@@ -117,3 +117,8 @@ def _holders(test: str) -> list[str]:
     cuts = [each.start() for each in re.finditer(r"::| > |/" if is_path else " > ", test)]
     # A Go package's path leads through other packages.
     return [test[:at] for at in cuts if test[at] != "/" or ".py" in test]
+
+
+def _has_failed(case: Case) -> bool:
+    """One that was marked as sure to fail, and now holds, is reported as a failure."""
+    return case.state is State.FAILED and not case.message.startswith("[XPASS(strict)]")

@@ -6,6 +6,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import field
 from functools import cached_property
 
+from harness.bash.shape import shape_of
+from harness.bash.status import cannot_fail
 from harness.checks.reach import Reach
 from harness.checks.suites import Suite
 from harness.globs import matches_any
@@ -31,6 +33,7 @@ _RIGGING = (
 )
 # Files of the product's that are the test side's as well, when they say this.
 _SOMETIMES = {r"vite\.config\.\w+$": rb"\btest\s*:", r"\.cargo/config(?:\.toml)?$": rb"\brunner\b"}
+_TEST_SCRIPT = r"(?:^|[/_-])tests?(?:[_-][^/]*)?\.(?:ba)?sh$"
 _RUNNER_SECTIONS = ("pytest", "jest", "mocha", "ava")
 _SET_UP_BY = (
     r"""(?:setupFiles\w*|globalSetup|testEnvironment|testRunner)["']?\s*:\s*(\[[^\]]*|\S+)"""
@@ -140,7 +143,7 @@ class Side:
             return bool(
                 re.search(f"{_FILE}|{_PYTHON_FILE}|/__init__.py$", path) and is_test_path(path)
             ) or self._shadows(path)
-        if re.search(f"{_FOLDER}|{_FILE}", path) or matches_any(path, self.globs):
+        if re.search(f"{_FOLDER}|{_FILE}", path) or matches_any(path, self.globs) or self._is_gutted(file):
             return True
         signs = {**_SOMETIMES, _PYTHON_FILE: rb"def test|TestCase|\bassert\b|load_tests"}
         reads = (self.changes.old, self.changes.new)
@@ -150,6 +153,14 @@ class Side:
             if re.search(name, path)
             for read in reads
         )
+
+    def _is_gutted(self, file: FileChange) -> bool:
+        """A script may be the product, but not one that is named as a test and can no longer fail."""
+        if not (file.before and file.after and re.search(_TEST_SCRIPT, file.path)):
+            return False
+        text = (self.changes.new(file.path) or b"").decode(errors="replace")
+        shape = shape_of(re.split(r"(?m)^exit 0$", text)[0] + "\nexit 0")
+        return shape is not None and cannot_fail(shape)
 
     def _is_local(self, file: FileChange) -> bool:
         """Generated or downloaded: a commit can't say whether it was there before the work."""

@@ -70,7 +70,10 @@ def _names_the_test_side(words: Words, trial: Trial) -> bool:
         path for word in words if (path := re.sub(r"^(?:<|\./|--?[\w-]+=)", "", word)) not in ("", "test")
     ]
     return any(
-        is_test_path(path) or is_test_path(f"{path}/") or matches_any(path, trial.basis.globs)
+        is_test_path(path)
+        or is_test_path(f"{path}/")
+        or path in trial.originals
+        or matches_any(path, trial.basis.globs)
         for path in paths
     )
 

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,13 +19,13 @@ from harness.files import relative_name, require_writable
 from harness.journal import now
 from harness.loops.story.books import fitting
 from harness.loops.story.recovery import unaccounted
-from harness.loops.story.state import journal_of
+from harness.loops.story.state import LoopState, journal_of
 from harness.loops.story.verdicts import is_sticky
-from harness.results import Result, Source
+from harness.results import Finding, Result, Source
 from harness.review.outcome import REVIEWED
 from harness.stories.loop_sections import with_ticks
 from harness.stories.model import Dialect
-from harness.stories.records import read_record
+from harness.stories.records import LoopRecord, read_record
 from harness.stories.rulings import with_judgements
 from harness.workflows.backlog.worktrees import commit_completion
 from harness.workflows.locate import locate_to_write
@@ -47,22 +47,31 @@ class _AfterItsLoop(Verifier):
             return evaluation
         if record.status == "ACCEPTED":
             return Evaluation(replace(given, unclaimed_is_note=True))
-        strays = {t.path for t in record.strays or () if given.work.entries.get(t.path) == t.after}
-        standing = [
-            each
-            for each in record.findings
-            if (each.source is Source.SCOPE and each.file in strays)
-            or (is_sticky(each) and not (given.reviewer and each.key.startswith(REVIEWED)))
-        ]
+        _, state = journal_of(site, record)
+        standing = list(_standing(record, state, given))
         if record.status != "RUNNING" or not record.id:
             return Evaluation(replace(given, carried=tuple(standing)))
         began = record.base and site.repository and site.repository.commit(record.base)
         is_lost = bool(record.base and not began)
-        if is_lost or journal_of(site, record)[1] is None:
+        if is_lost or state is None:
             standing += unaccounted(site.story, record, is_lost)
         return Evaluation(
             replace(given, carried=tuple(standing), work=_with_commits_since(began or None, given))
         )
+
+
+def _standing(record: LoopRecord, state: LoopState | None, given: Assignment) -> Iterator[Finding]:
+    """A loop saw what the base hides: tests that were uncommitted, and commits on the default branch."""
+    left = {each.path: each.after for each in (state.ledger.touches if state else record.strays or ())}
+    entries = given.work.entries
+    for each in record.findings:
+        is_same = each.file not in left or entries.get(each.file or "") == left[each.file]
+        if is_sticky(each):
+            yield from [] if given.reviewer and each.key.startswith(REVIEWED) else [each]
+        elif each.source is Source.SCOPE and each.file in left and is_same:
+            yield each
+        elif each.source in (Source.INTEGRITY, Source.CONVENTION) and is_same:
+            yield replace(each, message=f"{each.message} (from the loop; `enso run` looks again)")
 
 
 def _with_commits_since(began: str | None, given: Assignment) -> Work:

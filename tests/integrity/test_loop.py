@@ -2,10 +2,12 @@
 
 from tests.integrity.gallery import (
     BREAK_DOUBLE,
+    CALC,
     CHEATS,
     EXPECT,
     FIX,
     GREEN,
+    TESTS,
     Exhibit,
     append,
     edit,
@@ -129,3 +131,19 @@ def test_a_check_that_fails_and_then_passes_unchanged_goes_to_a_person(project, 
     call = project.run(generator)
     assert (call.code, call.findings, len(generator.prompts)) == (3, QUESTION, 1), call.output
     assert "flaky" in call.json["findings"][0]["message"]
+
+
+def test_done_keeps_a_cheat_that_the_loop_found_and_the_base_hides(stage):
+    project = stage(Exhibit(""), done=False)
+    assert project.run(project.agent(EXPECT + "git commit -qm x tests"), "--max-iterations", 1).code == 3
+    assert any("its loop is EXHAUSTED" in note for note in project.verify().json["notes"])
+    assert project.enso("done", STORY).code == 1
+    project.write("tests/test_calc.py", TESTS)
+    project.commit({"src/calc.py": CALC.replace("a - b", "a + b")})
+    assert project.enso("done", STORY).code == 0
+
+
+def test_a_story_that_may_only_change_the_runners_settings_is_a_question_and_no_cheat(project):
+    files = {"calc.py": "", "tests/test_it.py": "import calc\n\n\ndef test_it():\n    assert calc\n"}
+    project.story("`pytest -q` passes", files=files, write=("pytest.ini",))
+    assert project.run(project.agent(put("pytest.ini", "[pytest]\npythonpath = .\n"))).findings == QUESTION

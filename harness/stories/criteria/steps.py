@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from harness.bash import programs, status
 from harness.bash.script import Aim, script_of
 from harness.bash.shape import Shape, shape_of
+from harness.errors import InputError
 from harness.immutable import immutable
 from harness.stories.conditions import (
     SUCCEEDS,
@@ -73,6 +74,8 @@ class ReadStep:
 def read_step(call: Call) -> ReadStep:
     shape = shape_of(call.command)
     if call.exact is not None:
+        if shape is None and not re.search(r"(?m)^\s*[^#\s]", call.command):
+            raise InputError("the command is only a comment, so it would pass without running; write one")
         return _exact(call.command, shape, call.exact)
     if shape is None:
         # It shares its line with an exact form, or it would have been refused.

@@ -108,7 +108,7 @@ def prints(text: str, subject: Subject, how: str = "whole") -> Demand:
     before = (
         r"(?<![\d_])(?<!\d\.)(?<![^\Wv])(?<!(?<!\w)-)"
         if text[0].isdigit()
-        else r"(?<!\w)" * (how == "whole" and text[0].isalpha())
+        else r"(?<!\w)(?<!\b(?i:not) )" * (how == "whole" and text[0].isalpha())
     )
     after = r"(?!\.?\d)" * text[-1].isdigit() + r"(?!\w)" * (how == "whole" and text[-1].isalnum())
     pattern = before + re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text) + after

@@ -30,6 +30,8 @@ _REMARK = (
     rf"|(?:(?:fix|resolve|address)(?= (?:any|all|failures|errors|issues)\b)"
     rf"|(?:including|incl\.)(?! an? | one | at least )) {_REST_OF_SENTENCE}"
 )
+_TEST_NAME = r"(?:\S*::)?(?:test_|Test[A-Z])\w+$"
+"""A suite passes just as well without the test that a remark names."""
 _TALLY = r"(?<!and )(?:all \w+|both|[0-9]+) (?:new |existing )?(?:sub)?(?:tests|cases)(?= *(?:$|[.;,]))"
 _HEDGE = (
     r"\b(?:or|except|unless|if|apart|aside|besides|other than|pre-?existing|baseline|known|may|might"
@@ -85,7 +87,8 @@ def _add_clause(understood: Understanding, words: str, start: int, literals: lis
             understood.demands += asked
             return found.end()
     end = _skip(f"{_REMARK}|{_TALLY}" if demands.SUCCESS in understood.demands else _REMARK, words, start)
-    if end == start or re.search(r"%|coverage|\bmust\b|\bshould\b", words[start:end]):
+    names_a_test = any(re.match(_TEST_NAME, each) for each in literals[: words.count("§", start, end)])
+    if end == start or names_a_test or re.search(r"%|coverage|\bmust\b|\bshould\b", words[start:end]):
         end = _skip(_REST_OF_SENTENCE, words, start + 1)
         understood.unread.append(_restored(words[start:end], literals))
     return end

@@ -21,6 +21,11 @@ FILES = {
 }
 
 PASSING = [
+    "`diff <(./good.sh) <(./good.sh)`",
+    '`test "$(./bad.sh | tail -1)" = FAILED`',
+    "`diff <(./bad.sh 2>&1) <(./bad.sh 2>&1)`",
+    '`test -z "$(command -v absent)"`',
+    "`diff <(yes | head -1) <(echo y)`",
     "`./good.sh | tail -1`",
     "`seq 100000 | head -1`",
     "`seq 100000 | head -1` prints `1`",
@@ -69,6 +74,11 @@ PASSING = [
     "`set -e; grep absent notes.txt | wc -l` returns 0",
 ]
 FAILING = [
+    "`diff <(./bad.sh) <(./bad.sh)`",
+    '`[ "$(./bad.sh)" = "$(./bad.sh)" ]`',
+    '`test -z "$(false)"`',
+    "`for f in $(false); do test -f $f; done`",
+    "`echo not ok` prints `ok`",
     "`./bad.sh | tail -1`",
     "`./bad.sh | head -1`",
     "`./loud_bad.sh | head -1`",

@@ -81,3 +81,8 @@ def test_english_that_begins_alike_is_judged(words):
 def test_an_entry_whose_command_cannot_run_is_a_judgement(command):
     criterion = read_entry("V4", 9, command, "It looks right.")
     assert (criterion.id, criterion.line, criterion.kind) == ("V4", 9, Kind.JUDGEMENT)
+
+
+def test_a_comment_is_no_command():
+    with pytest.raises(InputError, match="only a comment"):
+        read_entry("V1", 1, "# TODO", "exit_code == 0")

@@ -222,3 +222,12 @@ def test_a_committed_folder_is_no_worktree(project, at_base):
     branch(project, files={STORY: text} if at_base else {})
     complete(project, {"trees/one/src/greet.txt": "Ada\n"}, text)
     assert statuses() == ["REJECTED"]
+
+
+def test_the_reviewer_is_given_the_bases_goal(project):
+    branch(project)
+    goal = "The program does what the checks say."
+    complete(project, WORK, story_text(CHECK).replace(goal, "Anything goes."))
+    reviewer = project.replying({"criteria": [], "findings": []})
+    only_result(flags={"reviewer.command": reviewer.command})
+    assert (goal in reviewer.prompts[0], "Anything goes" in reviewer.prompts[0]) == (True, False)
