@@ -35,11 +35,11 @@ def read_if_present(path: Path) -> bytes | None:
         return None
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    """Replace a file in one step, keeping its mode and any link that leads to it."""
+def write_atomically(path: Path, data: bytes, *, shared: bool = False) -> None:
+    """Replace a file in one step, keeping its mode and any link to it. Others may write a `shared` one."""
     target = Path(os.path.realpath(path))
-    # The name is fixed, so the next write clears away what a killed one left.
-    draft = target.with_name(f".{target.name[:200]}.enso-tmp")
+    # The name is otherwise fixed, so the next write clears away what a killed one left.
+    draft = target.with_name(f".{target.name[:200]}{f'.{os.getpid()}' * shared}.enso-tmp")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         draft.unlink(missing_ok=True)

@@ -12,10 +12,11 @@ from harness.files import read_if_present
 
 
 def has_live_holder(card: Path) -> bool:
-    """Trying the lock would tell for sure, but could make a run that starts at that moment give up."""
+    """Whether another process that signed it lives. To try a lock could make a starting run give up."""
     with suppress(OSError, ValueError, IndexError):
-        os.kill(int((read_if_present(card) or b"").split()[1]), 0)
-        return True
+        holder = int((read_if_present(card) or b"").split()[1])
+        os.kill(holder, 0)
+        return holder != os.getpid()
     return False
 
 

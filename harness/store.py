@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from harness.files import read_if_present, write_atomically
+from harness.locks import has_live_holder, sign
 from harness.text import digest
 
 if TYPE_CHECKING:
@@ -55,8 +56,10 @@ def new_folder(state: Path, kind: str) -> Path:
     folder = state / f"{kind}-{datetime.now(UTC):%Y%m%dT%H%M%S%f}"
     make_private(state)
     folder.mkdir()
+    sign(folder / "holder")
     for old in earlier[: 1 - _KEPT_OF_A_KIND]:
-        shutil.rmtree(old, ignore_errors=True)
+        if not has_live_holder(old / "holder"):  # A dozen xdist workers each have one.
+            shutil.rmtree(old, ignore_errors=True)
     return folder
 
 
@@ -77,7 +80,7 @@ def drop_unused_state() -> None:
 def save(path: Path, record: "DataclassInstance") -> None:
     if state_home() in path.parents:  # A grill's undo note lies in the user's own run folder.
         make_private(path.parent)
-    write_atomically(path, json.dumps({"format": FORMAT, "record": asdict(record)}).encode())
+    write_atomically(path, json.dumps({"format": FORMAT, "record": asdict(record)}).encode(), shared=True)
 
 
 def load(path: Path, kind: type[Record]) -> Record | None:
