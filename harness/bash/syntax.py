@@ -140,7 +140,8 @@ def _stage(node: Node, depth: int) -> Stage:
         stage.writes = tuple(target for part in parts for target in _written(part))
     elif node.type == "test_command":
         stage.words = tuple(map(unquoted, re.findall(r"""(?:"[^"]*"|'[^']*'|\S)+""", _text(node))))
-    if stage.words[:1] == ("time",) and stage.words[1:2] in ((), ("time",), ("!",)):
+    is_bare_time = stage.words[:1] == ("time",) and stage.words[1:2] in ((), ("time",), ("!",))
+    if is_bare_time or stage.words[:1] == ("!",):
         raise _Unreadable  # To bash it is a keyword, and nothing can be added around it.
     stage.assigns = node.type.startswith("variable_assignment")
     return stage

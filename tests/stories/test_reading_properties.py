@@ -88,6 +88,7 @@ def test_no_wording_lets_a_further_demand_pass_unjudged(command, words, is_claim
 @given(texts(SHELL, " ", 12), st.sampled_from(["passes", "fails", "finds nothing", "returns 2"]))
 @example("| \r make a", "passes")
 @example("| time", "passes")
+@example("&& ! !", "passes")
 @example("| \\ make a", "passes")
 def test_what_is_added_to_valid_shell_leaves_it_valid(command, expected):
     for step in read_entry("V1", 1, f"make a {command}".replace("\0", ""), expected).steps:
