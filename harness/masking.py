@@ -56,9 +56,9 @@ class Mask:
 
     def undone(self, edited: str, original: str) -> str:
         """Someone has edited the masked original. The lines that they left alone become its own again."""
-        lines = set(original.split("\n"))
-        alike = Counter(map(self, lines))  # Of two that are masked alike, neither can be told from the other.
-        own = {self(line): line for line in lines if alike[self(line)] == 1}
+        masked = {line: self(line) for line in original.split("\n")}
+        alike = Counter(masked.values())  # Of two that are masked alike, neither can be told from the other.
+        own = {shown: line for line, shown in masked.items() if alike[shown] == 1}
         return "\n".join(own.get(line, line) for line in edited.split("\n"))
 
     def over(self, value: Value) -> Value:

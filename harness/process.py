@@ -10,7 +10,7 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
@@ -100,8 +100,7 @@ class Process:
         self._stop()
         self._signal(signal.SIGKILL)
         if daemons or self._open:
-            _kill(_family_of(self._child.pid))
-            _kill_tagged(self._tag)
+            self._kill_strays()
         watchdog.tell("-", self._child.pid)
         for pipe in self._pipes:
             pipe.close()
@@ -136,16 +135,19 @@ class Process:
         """Ask first, so that the program can clean up."""
         if self._child.poll() is not None:
             return
-        family = _family_of(
-            self._child.pid
-        )  # Once their parents are dead, nothing would tell whose they are.
+        # Once their parents are dead, nothing would tell whose they are.
+        family = _family_of(self._child.pid) - {self._child.pid}
         self._signal(signal.SIGTERM)
         with suppress(subprocess.TimeoutExpired):
             self._child.wait(_GRACE_SECONDS)
         self._signal(signal.SIGKILL)
-        _kill(family - {self._child.pid} | _family_of(self._child.pid))
-        _kill_tagged(self._tag)
+        _kill(family)
+        self._kill_strays()
         self._child.wait()
+
+    def _kill_strays(self) -> None:
+        _kill(_family_of(self._child.pid))
+        _kill(_tagged(self._tag))
 
     def _signal(self, number: int) -> None:
         with suppress(ProcessLookupError, PermissionError):
@@ -176,8 +178,8 @@ def _kill(processes: Iterable[int]) -> None:
             os.kill(each, signal.SIGKILL)
 
 
-def _kill_tagged(tag: str) -> None:
+def _tagged(tag: str) -> Iterator[int]:
     for environ in Path("/proc").glob("[0-9]*/environ"):
         with suppress(OSError):
             if tag.encode() in environ.read_bytes():
-                os.kill(int(environ.parent.name), signal.SIGKILL)
+                yield int(environ.parent.name)

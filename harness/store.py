@@ -56,9 +56,9 @@ def new_folder(state: Path, kind: str) -> Path:
     folder = state / f"{kind}-{datetime.now(UTC):%Y%m%dT%H%M%S%f}"
     make_private(state)
     folder.mkdir()
-    sign(folder / "holder")
+    sign(folder)
     for old in earlier[: 1 - _KEPT_OF_A_KIND]:
-        if not has_live_holder(old / "holder"):  # A dozen xdist workers each have one.
+        if not has_live_holder(old):  # A dozen xdist workers each have one.
             shutil.rmtree(old, ignore_errors=True)
     return folder
 

@@ -103,3 +103,8 @@ def _of_several_words(words: list[str]) -> Likeness:
     if is_shell_like(words):
         return Likeness.CERTAIN
     return Likeness.WORDS if words[1] not in ENGLISH and len(ENGLISH & set(words)) < 2 else Likeness.NONE
+
+
+def first_command(text: str) -> str:
+    """The first line that isn't blank or a comment."""
+    return next((line for line in map(str.strip, text.split("\n")) if line and line[0] != "#"), "")

@@ -55,7 +55,7 @@ class Probe:
         root = self._shell.root
         reach, report = reach_of(step.command, on_disk(root)), f"{log}.{next(_serial)}.tests"
         told = shlex.quote(json.dumps({"root": str(root), **vars(departures)}))
-        prelude += f"export ENSO_PROBE_REPORT={shlex.quote(report)} ENSO_PROBE_ORDERS={told}; "
+        prelude += f"export ENSO_PROBE_REPORT={shlex.quote(report)} ENSO_PROBE_DEPARTURES={told}; "
         shell = self._shell_for(reach, log.parent, departures)
         linger = _LATE_OUTPUT_SECONDS if step.condition is None or reads_more(step.condition) else 0
         ran = shell.run(prelude + _keeping_the_probe(step) + step.script, log, timeout, linger)

@@ -138,7 +138,7 @@ def present_path(path: Path, home: Path) -> Path:
 
 def lock_tree(top: Path) -> AbstractContextManager[None]:
     """Whoever writes in a working tree holds this: a second writer's changes would be blamed on the first."""
-    return locked(top, state_folder(top) / "holder", f"the working tree {top}")
+    return locked(top, state_folder(top), f"the working tree {top}")
 
 
 def stories_in(folder: Path) -> list[Path]:

@@ -13,8 +13,7 @@ from harness.workflows.backlog.worktrees import located
 def locate(path: Path, root: Path | None, write: Sequence[str] = ()) -> tuple[Site, Site]:
     """The story as it was named, and where its loop is: the same, or a copy in a worktree."""
     if not os.path.lexists(path):
-        moved = present_path(absolute(path), root or find_root(Path.cwd()))
-        path = moved if moved.exists() else path
+        path = present_path(absolute(path), root or find_root(Path.cwd()))
     given = at_its_root(open_site(path, root, write), root)
     return given, located(given)
 

@@ -99,9 +99,14 @@ class Workspace:
         for name in after.unwatched:
             if name not in before.unwatched and not any(each.startswith(name) for each in before.ignored):
                 files.append(FileChange(self.from_root(name.rstrip("/")), None, UNWATCHED, ignored=True))
-        still = (*after.unwatched, *after.ignored, *after.byproducts, *(self.from_top(f.path) for f in files))
-        for name in set(before.unwatched) - set(after.unwatched):
-            if not any(_overlap(name, each) for each in still):
+        if gone := sorted(set(before.unwatched) - set(after.unwatched)):
+            still = (
+                *after.unwatched,
+                *after.ignored,
+                *after.byproducts,
+                *(self.from_top(f.path) for f in files),
+            )
+            for name in (name for name in gone if not any(_overlap(name, each) for each in still)):
                 files.append(FileChange(self.from_root(name.rstrip("/")), UNWATCHED, None, ignored=True))
         return Change(self, before, after, tuple(files))
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _PROBES = {"_pytest.config": "enso_probe_pytest", "unittest.runner": "enso_probe_unittest"}
-_REPORT, _ORDERS = "ENSO_PROBE_REPORT", "ENSO_PROBE_ORDERS"
+_REPORT, _DEPARTURES = "ENSO_PROBE_REPORT", "ENSO_PROBE_DEPARTURES"
 _LONGEST_MESSAGE = 2000
 
 
@@ -78,7 +78,7 @@ class Report:
         # Taken now, since tests replace such things.
         self._dumps, self._write, self._getpid = json.dumps, os.write, os.getpid
         self._pid, self._id = os.getpid(), os.urandom(6).hex()
-        self.departures = json.loads(os.environ.get(_ORDERS, "{}"))
+        self.departures = json.loads(os.environ.get(_DEPARTURES, "{}"))
         self._path = os.environ.pop(_REPORT)
         os.makedirs(os.path.dirname(self._path), exist_ok=True)
         self._file = os.open(self._path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)

@@ -44,7 +44,7 @@ def pytest_cmdline_parse(pluginmanager: Any) -> Generator[None, Any, None]:
 
 
 def pytest_configure(config: Any) -> None:
-    departures = getattr(config, "workerinput", {}).get("enso_orders")
+    departures = getattr(config, "workerinput", {}).get("enso_departures")
     if departures is not None:
         config.pluginmanager.register(_Observer(config, departures))
 
@@ -53,7 +53,7 @@ class _Observer:
     """What must happen in the process that runs the tests, which under xdist is a worker."""
 
     def __init__(self, config: Any, departures: dict[str, Any]) -> None:
-        self._config, self._orders = config, departures
+        self._config, self._departures = config, departures
         self._root = str(getattr(config, "rootpath", None) or config.rootdir)
         self._facts: dict[str, Any] = {}
         self._wanted: list[str] = []
@@ -61,7 +61,7 @@ class _Observer:
 
     @hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection(self) -> Generator[None, Any, None]:
-        if self._orders.get("lenient") and not self._config.option.pyargs:
+        if self._departures.get("lenient") and not self._config.option.pyargs:
             present = [each for each in self._config.args if Path(each.partition("::")[0]).exists()]
             self._wanted = [os.path.normpath(Path.cwd() / each) for each in present]
             self._config.args = list(dict.fromkeys(each.partition("::")[0] for each in present))
@@ -81,7 +81,7 @@ class _Observer:
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         if self._wanted:
             items[:] = [each for each in items if _is_among(self._place(each.nodeid), self._wanted)]
-        if self._orders.get("only"):
+        if self._departures.get("only"):
             items[:] = [each for each in items if self._is_listed(each.nodeid, "only")]
 
     @hookimpl(hookwrapper=True)
@@ -134,9 +134,9 @@ class _Observer:
             if report.when == "collect":
                 report.longrepr = (report.nodeid, 1, "known failure")
 
-    def _is_listed(self, nodeid: str, order: str) -> bool:
-        listed = self._orders.get(order, ())
-        in_project = [f"{self._orders['root']}/{each}" for each in listed]
+    def _is_listed(self, nodeid: str, departure: str) -> bool:
+        listed = self._departures.get(departure, ())
+        in_project = [f"{self._departures['root']}/{each}" for each in listed]
         return _is_among(nodeid, listed) or _is_among(self._place(nodeid), in_project)
 
     def _place(self, nodeid: str) -> str:
@@ -158,7 +158,7 @@ class _Reporter:
 
     @hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
-        node.workerinput["enso_orders"] = self._report.departures
+        node.workerinput["enso_departures"] = self._report.departures
         if self._report.departures.get("lenient"):
             self._config.option.maxfail, self._config.option.continue_on_collection_errors = 0, True
 

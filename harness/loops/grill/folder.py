@@ -152,7 +152,7 @@ class RunFolder:
 
     def _lock(self, stack: ExitStack) -> None:
         def take() -> None:
-            stack.enter_context(locked(self.path, self.private / "holder", f"the run folder {self.path}"))
+            stack.enter_context(locked(self.path, self.private, f"the run folder {self.path}"))
 
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while time.monotonic() < deadline:

@@ -36,11 +36,11 @@ def note_running(path: Path) -> None:
     """So that the story is found from its folder, should its generator move it and the run be killed."""
     make_private(_cards(path.parent))
     write_atomically(_cards(path.parent) / state_folder(path).name, os.fsencode(path))
-    sign(state_folder(path) / "holder")
+    sign(state_folder(path))
 
 
 def is_running(path: Path) -> bool:
-    return has_live_holder(state_folder(path) / "holder")
+    return has_live_holder(state_folder(path))
 
 
 def recover_folder(folder: Path) -> None:

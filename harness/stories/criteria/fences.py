@@ -8,7 +8,7 @@ from harness.bash import programs
 from harness.bash.hazards import hazard_in
 from harness.bash.logical_lines import logical_line
 from harness.bash.reasons import SERVER
-from harness.bash.recognise import Likeness, likeness
+from harness.bash.recognise import Likeness, first_command, likeness
 from harness.bash.shape import LONGEST_COMMAND
 from harness.stories.criteria.steps import Call
 from harness.text import names
@@ -45,11 +45,6 @@ def is_shell(info: str, text: str) -> bool:
         return language in _SHELLS
     first = first_command(text)
     return first.startswith("$ ") or likeness(first) >= (Likeness.CERTAIN if language else Likeness.WORDS)
-
-
-def first_command(text: str) -> str:
-    """The first line that isn't blank or a comment."""
-    return next((line for line in map(str.strip, text.split("\n")) if line and line[0] != "#"), "")
 
 
 def calls_in(text: str) -> Iterator[tuple[int, Call]]:

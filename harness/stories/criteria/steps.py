@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from harness.bash import programs, status
+from harness.bash.recognise import first_command
 from harness.bash.script import Aim, script_of
 from harness.bash.shape import Shape, shape_of
 from harness.errors import InputError
@@ -74,7 +75,7 @@ class ReadStep:
 def read_step(call: Call) -> ReadStep:
     shape = shape_of(call.command)
     if call.exact is not None:
-        if shape is None and not re.search(r"(?m)^\s*[^#\s]", call.command):
+        if shape is None and not first_command(call.command):
             raise InputError("the command is only a comment, so it would pass without running; write one")
         return _exact(call.command, shape, call.exact)
     if shape is None:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from harness.bash.bare import bare_command
-from harness.bash.recognise import Likeness, likeness
+from harness.bash.recognise import Likeness, first_command, likeness
 from harness.stories.criteria.entries import entries_in
 from harness.stories.criteria.entry import Entry, Surroundings
-from harness.stories.criteria.fences import calls_in, first_command
+from harness.stories.criteria.fences import calls_in
 from harness.stories.criteria.steps import Call
 from harness.stories.document import Span
 from harness.stories.header import frontmatter

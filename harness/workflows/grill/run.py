@@ -169,9 +169,9 @@ class _Sitting:
         plan = self.folder.source(run)
         with Guard.open(self.root, self.folder, [*sources, *filter(None, [plan])]) as guard:
             self._warn(run, guard)
-            if changed := guard.cut_short():
-                self.progress(Notice(self.agent.shell.mask(changed)))
-                run = self.folder.note(run, self.agent.shell.mask(changed))
+            if changed := self.agent.shell.mask(guard.cut_short() or ""):
+                self.progress(Notice(changed))
+                run = self.folder.note(run, changed)
             roles = Roles(self.agent, self.judge, guard, journal.folder)
             lint = _linter(run, plan, self.root)
             return GrillLoop(
