@@ -12,10 +12,10 @@ from harness.config import find_root
 from harness.errors import InputError, Problem
 from harness.files import relative_name
 from harness.globs import matches
-from harness.story.completion import is_in_completed
 from harness.story.formats import format_of
 from harness.story.formats.v1.lifecycle import RUNNABLE, State
 from harness.story.frontmatter import read_frontmatter
+from harness.story.identity import is_in_completed
 from harness.story.model import Story
 from harness.story.records import read_record
 from harness.story_file import COMPLETED, STORIES, StoryFile, read_story_file, stories_in

@@ -23,9 +23,9 @@ from harness.plan_files import (
     with_sources_from,
 )
 from harness.store import state_folder
-from harness.story.completion import has_story_name, is_in_completed
 from harness.story.document import Document
 from harness.story.formats import format_of, read_story
+from harness.story.identity import has_story_name, is_in_completed
 from harness.story.model import Scope, Story
 from harness.story.records import read_record
 

@@ -15,15 +15,9 @@ from harness.baseline.workspace import Diff, Workspace
 from harness.config import has_settings
 from harness.files import read_if_present
 from harness.git import Repository
-from harness.story.completion import (
-    SUFFIXES,
-    claims,
-    is_below_completed,
-    is_same_story,
-    is_story,
-    may_be_story,
-)
+from harness.story.completion import claims
 from harness.story.formats import read_if_story
+from harness.story.identity import SUFFIXES, is_below_completed, is_same_story, is_story, may_be_story
 from harness.story.model import Story
 from harness.story.rulings import fingerprint
 

@@ -15,15 +15,15 @@ from harness.baseline.workspace import Diff, FileChange, Workspace
 from harness.files import read_if_present
 from harness.own_files import is_own_file
 from harness.store import load, save, state_folder
-from harness.story.completion import (
+from harness.story.data_comments import DATA_COMMENT_START
+from harness.story.formats import read_if_story
+from harness.story.identity import (
     has_story_name,
     is_below_completed,
     is_in_story_folder,
     is_same_story,
     is_story,
 )
-from harness.story.formats import read_if_story
-from harness.story.hidden import OPENING
 from harness.story.model import Story
 from harness.story_file import STORIES, StoryFile
 
@@ -73,7 +73,7 @@ def _story_files(diff: Diff, own: Collection[str]) -> set[str]:
         if file.path in own and file.before:
             continue
         data = read_if_present(workspace.root / file.path) or b""
-        has_loop = OPENING.encode() in data
+        has_loop = DATA_COMMENT_START.encode() in data
         if file.before and not has_loop:
             continue
         story = read_if_story(data, file.path)
@@ -123,7 +123,7 @@ def without_other_peoples_files(change: Change, files: Iterable[StoryFile]) -> C
     own = []
     for file in files:
         text = file.story.document.text
-        authors = load(_authors_file(file.path), stored.LoopAuthors) if OPENING in text else None
+        authors = load(_authors_file(file.path), stored.LoopAuthors) if DATA_COMMENT_START in text else None
         if authors and f'"{authors.loop}"' in text:
             own.append(authors)
     if not own:

@@ -20,7 +20,7 @@ from harness.runners.symptoms import symptom_of
 from harness.runners.wrappers import why_nothing_ran
 from harness.shell.reach import reach_of
 from harness.shell.running import CommandRun, Shell
-from harness.story.conditions import counts_tests, reads_more
+from harness.story.conditions import counts_tests, reads_more_than_status
 from harness.story.model import Criterion, Kind, Step
 from harness.text import digest, excerpt, one_line
 
@@ -214,7 +214,7 @@ class CheckRunner:
         failure = f"{criterion.why}, and {which} exited with {ran.exit.code}"
         if step.condition and counts_tests(step.condition):
             return failure + tests_in_words(ran, step.condition, self.is_new)
-        if ran.exit.code == 0 and step.condition and reads_more(step.condition):
+        if ran.exit.code == 0 and step.condition and reads_more_than_status(step.condition):
             failure += " but its output didn't fit"
             if not ran.shown.strip():
                 failure += ", printing nothing"

@@ -10,8 +10,8 @@ from harness.files import read_if_present, require_writable, write_atomically
 from harness.own_files import remember_own
 from harness.reports import render
 from harness.results import Result
-from harness.story.completion import SUFFIXES, is_story
 from harness.story.formats import read_if_story
+from harness.story.identity import SUFFIXES, is_story
 
 _MAX_STEP_SUMMARY_BYTES = 1024 * 1024
 _DESCRIPTOR_FOLDERS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))

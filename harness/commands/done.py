@@ -30,8 +30,8 @@ from harness.loop.worktrees import commit_all
 from harness.policy import Policy
 from harness.results import Result, failed
 from harness.store import now
-from harness.story.completion import is_in_completed
 from harness.story.formats import format_of
+from harness.story.identity import is_in_completed
 from harness.story.records import read_record
 from harness.story.rulings import with_judgements
 from harness.story.size_limit import require_fit

@@ -27,8 +27,9 @@ from harness.git import Repository
 from harness.policy import gate_policy
 from harness.progress import Notice, Progress
 from harness.results import Result, Status, failed
-from harness.story.completion import claims, is_in_story_folder, is_story, may_be_story, new_claims
-from harness.story.hidden import OPENING
+from harness.story.completion import claims, new_claims
+from harness.story.data_comments import DATA_COMMENT_START
+from harness.story.identity import is_in_story_folder, is_story, may_be_story
 from harness.story.model import Story
 from harness.story.records import read_record
 from harness.story_file import COMPLETED, STORIES, StoryFile, absolute, expand, read_story_file, worktree_of
@@ -253,7 +254,7 @@ class StoryFinder:
         """Yield a note for each story in the change whose loop waits for a person."""
         names = {candidate.name for candidate in gated}
         for name in sorted(lineage.changed.keys() - names):
-            if not (may_be_story(name) and OPENING in (text_of(self._top / name) or "")):
+            if not (may_be_story(name) and DATA_COMMENT_START in (text_of(self._top / name) or "")):
                 continue
             with suppress(InputError):
                 record = read_record(read_story_file(self._top / name).document)

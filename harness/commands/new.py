@@ -16,7 +16,7 @@ from harness.drafting.story_text import Draft, story_text, template
 from harness.errors import InputError
 from harness.files import read_input, relative_name
 from harness.store import now
-from harness.story import markup
+from harness.story import escaping
 from harness.story.document import MAX_STORY_BYTES
 from harness.story.formats.v1.edits import yaml_scalar
 from harness.text import decode, one_line
@@ -100,7 +100,7 @@ def _drafted(root: Path, asked: Draft, settings: Settings, agent: str) -> Draft:
 def _v1_text(title: str, story_id: str, settings: Settings) -> str:
     return template("v1").substitute(
         id=story_id,
-        heading=markup.inline(title, MAX_TITLE),
+        heading=escaping.inline(title, MAX_TITLE),
         title=yaml_scalar(title),
         time=now(),
         max_iterations=settings.max_iterations,

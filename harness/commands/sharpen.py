@@ -34,13 +34,13 @@ from harness.project import Project, open_project
 from harness.prompts import render
 from harness.store import load, new_folder, save
 from harness.story.document import Span, Splice
+from harness.story.escaping import code_span
 from harness.story.formats import format_of, read_story
 from harness.story.formats.v1.edits import Scalar, set_values
 from harness.story.formats.v1.lifecycle import UNFROZEN
 from harness.story.formats.v1.position import read_position
 from harness.story.frontmatter import read_frontmatter
 from harness.story.inline import MARKER
-from harness.story.markup import code_span
 from harness.story.model import Criterion, Story
 from harness.story.outline import Outline, descendants
 from harness.story.records import read_record

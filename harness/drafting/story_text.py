@@ -7,7 +7,7 @@ from string import Template
 
 from harness.drafting.new_file import MAX_TITLE
 from harness.drafting.proposals import Proposal
-from harness.story.markup import code_span, inline, quoted
+from harness.story.escaping import code_span, inline, quoted
 from harness.story.model import WorkKind
 from harness.story.requirements import listed_requirements
 from harness.text import one_line

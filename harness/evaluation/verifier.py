@@ -33,10 +33,10 @@ from harness.policy import Policy
 from harness.progress import Progress, Stage, no_progress
 from harness.project import Project, open_project
 from harness.store import new_folder, state_folder
-from harness.story.conditions import WithinScope, tests_of
+from harness.story.conditions import WithinScope, leaves_of
 from harness.story.contract import contract_digest
+from harness.story.data_comments import DATA_COMMENT_START
 from harness.story.document import Document
-from harness.story.hidden import OPENING
 from harness.story.model import Story
 from harness.story_file import StoryFile, gaps_for_verify, misplacement
 from harness.terms import load_terms
@@ -84,7 +84,7 @@ class ProjectRoot:
             if options.policy.uses_local_records and options.base is None:
                 self.change = without_other_peoples_files(self.change, files)
         else:
-            has_records = any(OPENING in other.story.document.text for other in files)
+            has_records = any(DATA_COMMENT_START in other.story.document.text for other in files)
             taken = workspace.snapshot() if file.repository or has_records else None
             self.change = Change(workspace, taken=taken, stories=stories)
 
@@ -368,7 +368,7 @@ def _story_names(files: Iterable[StoryFile], root: Path) -> set[str]:
 def _criteria_about_scope(story: Story) -> list[str]:
     names = []
     for name, criterion in story.checks.items():
-        if any(step.condition and WithinScope() in tests_of(step.condition) for step in criterion.steps):
+        if any(step.condition and WithinScope() in leaves_of(step.condition) for step in criterion.steps):
             names.append(name)
     return names
 

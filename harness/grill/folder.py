@@ -29,7 +29,7 @@ from harness.grill.rules import add_iteration
 from harness.grill.stored import NewerFormat, decode_state, encode_state
 from harness.locks import locked
 from harness.own_files import remember_own
-from harness.story.markup import code, inline
+from harness.story.escaping import code, inline
 
 UNDO = ".undo.json"
 

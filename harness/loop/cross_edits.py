@@ -10,9 +10,9 @@ from harness.baseline.workspace import Diff
 from harness.files import read_if_present, write_atomically
 from harness.results import Finding, FindingKind, Source, Tier
 from harness.store import load, save, state_folder
-from harness.story.completion import is_story
 from harness.story.contract import is_tampered
 from harness.story.formats import read_if_story, read_rulings
+from harness.story.identity import is_story
 from harness.story.permissions import is_in_write
 from harness.story_file import StoryFile
 from harness.terms import Terms, digest_or_empty

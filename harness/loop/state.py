@@ -13,7 +13,7 @@ from harness.baseline.workspace import FileChange
 from harness.loop.routing import Phase
 from harness.results import Finding, FindingKind, Iteration, Result, Tier, Usage, of_tier
 from harness.store import LOOP_KIND, Journal, folders, load_live, state_folder
-from harness.story.completion import is_in_completed
+from harness.story.identity import is_in_completed
 from harness.story.records import LoopRecord, read_record
 from harness.story.rulings import Ruling
 from harness.story_file import StoryFile

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from harness.reports.templating import load_template
 from harness.reports.wording import split_code_spans, worst_first
 from harness.results import Result
-from harness.story.markup import code, inline, quoted
+from harness.story.escaping import code, inline, quoted
 from harness.text import one_line
 
 FIRST_LINE = "<!-- enso report -->"

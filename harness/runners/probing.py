@@ -20,7 +20,7 @@ from harness.runners.wrappers import with_wrappers_open
 from harness.shell.programs import program_of
 from harness.shell.reach import INSPECTING_PROGRAMS, Reach, reach_of
 from harness.shell.running import CommandRun, Shell
-from harness.story.conditions import SUCCEEDS, parts_of, reads_more
+from harness.story.conditions import SUCCEEDS, parts_of, reads_more_than_status
 from harness.story.model import Step
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ class Probe:
 
         script = prelude + self._exports(report, departures) + _probe_functions(step) + step.script
         linger = 0
-        if step.condition is None or reads_more(step.condition):
+        if step.condition is None or reads_more_than_status(step.condition):
             linger = _LATE_OUTPUT_SECONDS
         watch = self._report_watch(reach, runners)
         with watch or nullcontext():

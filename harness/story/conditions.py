@@ -77,21 +77,21 @@ def all_of(*conditions: Condition) -> Condition:
     return Joined("and", operands)
 
 
-def tests_of(condition: Condition) -> list[Comparison | IsEmpty | WithinScope]:
+def leaves_of(condition: Condition) -> list[Comparison | IsEmpty | WithinScope]:
     """Return the simple tests in a condition, without what joins or negates them."""
     if isinstance(condition, Not):
-        return tests_of(condition.operand)
+        return leaves_of(condition.operand)
     if not isinstance(condition, Joined):
         return [condition]
     tests = []
     for operand in condition.operands:
-        tests += tests_of(operand)
+        tests += leaves_of(operand)
     return tests
 
 
-def reads_more(condition: Condition) -> bool:
+def reads_more_than_status(condition: Condition) -> bool:
     """Return whether a condition looks at more than the exit code and the time taken."""
-    for test in tests_of(condition):
+    for test in leaves_of(condition):
         if isinstance(test, WithinScope) or test.subject not in ("exit_code", "duration"):
             return True
     return False
@@ -99,7 +99,7 @@ def reads_more(condition: Condition) -> bool:
 
 def counts_tests(condition: Condition) -> bool:
     """Return whether a condition asks how many tests passed."""
-    return any(isinstance(test, Comparison) and test.subject in COUNTS for test in tests_of(condition))
+    return any(isinstance(test, Comparison) and test.subject in COUNTS for test in leaves_of(condition))
 
 
 def _bracketed(condition: Condition) -> str:

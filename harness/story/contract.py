@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 
+from harness.story.data_comments import DATA_COMMENT_START
 from harness.story.document import Document, Span, Splice
 from harness.story.formats import format_of, read_if_story
-from harness.story.hidden import OPENING
 from harness.story.inline import BOX
 from harness.story.model import Story
 from harness.text import digest
@@ -122,7 +122,7 @@ def _record_spans(story: Story, kept: str | None = None) -> list[Span]:
     sections = format_of(story).record_sections(story.document)
     spans = [section.span for section in sections if section.key != kept]
     for index, line in enumerate(story.document.lines):
-        if OPENING in line:
+        if DATA_COMMENT_START in line:
             spans.append(Span(index, index + 1))
     return spans
 

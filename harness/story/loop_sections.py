@@ -4,16 +4,16 @@ import re
 from collections.abc import Sequence
 
 from harness.results import Outcome, Result
+from harness.story.data_comments import find_hidden, with_section
 from harness.story.document import Document, Span, Splice
-from harness.story.hidden import find_hidden, with_section
+from harness.story.escaping import MOST_ROWS, code, fields, inline, table
 from harness.story.inline import BOX
 from harness.story.machine_paths import without_machine_paths
-from harness.story.markup import MOST_ROWS, code, fields, inline, table
 from harness.story.model import Story
 from harness.story.records import LoopEntry, LoopRecord
+from harness.story.result_text import checks_in_words, findings_sections
 from harness.story.rulings import Ruling, with_judgements
 from harness.story.superseded import with_evaluations_shortened, without_pause_notices
-from harness.story.verdicts import checks_in_words, findings_sections
 from harness.text import listing, one_line
 
 _LOG_HEADER = ("#", "Generator summary", "Quality verdict", "Rejection tier", "Key finding")

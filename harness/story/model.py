@@ -6,7 +6,7 @@ from enum import StrEnum
 from functools import cached_property
 
 from harness.errors import Problem
-from harness.story.conditions import Condition, reads_more
+from harness.story.conditions import Condition, reads_more_than_status
 from harness.story.document import Document, Span
 
 
@@ -111,7 +111,11 @@ class Criterion:
         return 0 < len(harmless) == len(self.steps)
 
     def _decided_by_status_alone(self) -> list[Step]:
-        return [step for step in self.steps if step.condition is None or not reads_more(step.condition)]
+        return [
+            step
+            for step in self.steps
+            if step.condition is None or not reads_more_than_status(step.condition)
+        ]
 
     @property
     def needs_judging(self) -> bool:

@@ -7,8 +7,8 @@ from typing import Literal
 
 from harness import stored
 from harness.results import Finding, Reason, Result, Status
+from harness.story.data_comments import hidden, read_hidden
 from harness.story.document import Document
-from harness.story.hidden import hidden, read_hidden
 from harness.story.machine_paths import without_machine_paths
 from harness.story.objections import Objection
 from harness.story.rulings import Ruling

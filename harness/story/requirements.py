@@ -14,7 +14,7 @@ from harness.story.criteria.entry import Entry, Surroundings
 from harness.story.criteria.labels import box_of, claim_of, is_title, own_text, split_paragraphs
 from harness.story.criteria.pairs import fence_on_one_line, pair_at, read_pair
 from harness.story.criteria.reading import shown_text
-from harness.story.criteria.stated import check_stated_by
+from harness.story.criteria.requirement_checks import check_stated_by
 from harness.story.document import Document
 from harness.story.headings import english_key
 from harness.story.inline import outside_code

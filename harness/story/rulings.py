@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 from harness import stored
 from harness.results import Decider
+from harness.story.data_comments import hidden, read_hidden, with_section
 from harness.story.document import Document, Section, Span
-from harness.story.hidden import hidden, read_hidden, with_section
-from harness.story.markup import MOST_ROWS, code, inline, quoted
+from harness.story.escaping import MOST_ROWS, code, inline, quoted
 from harness.story.model import Criterion
 from harness.text import digest, listing
 

@@ -19,9 +19,9 @@ from harness.story.conditions import (
     WithinScope,
     all_of,
     counts_tests,
+    leaves_of,
     parts_of,
-    reads_more,
-    tests_of,
+    reads_more_than_status,
 )
 from harness.story.expectations import demands
 from harness.story.expectations.demands import Demand
@@ -175,7 +175,7 @@ def _decided_step(command: str, shape: ParsedCommand, asked: list[Demand]) -> Ex
             aims = set()
     if not asked and exit_status.answers_in_output(shape):
         return _judged_step(command, shape, [], "its output, since it exits 0 whatever it finds")
-    reads_output = any(reads_more(demand.condition) for demand in asked)
+    reads_output = any(reads_more_than_status(demand.condition) for demand in asked)
     rests_on_exit_code = Aim.SUCCESS in aims or Aim.FAILURE in aims or not reads_output
     if not aims:
         asked = [demands.SUCCESS, *asked]
@@ -248,10 +248,10 @@ def _exact_step(command: str, shape: ParsedCommand | None, condition: Condition)
     aim = Aim.AS_WRITTEN
     if SUCCEEDS in parts_of(condition):
         aim = Aim.SUCCESS
-    elif is_one_search and Comparison("exit_code", "==", 1) in tests_of(condition):
+    elif is_one_search and Comparison("exit_code", "==", 1) in leaves_of(condition):
         aim = Aim.NO_MATCH
     step = _step(command, shape, aim, condition)
-    if step.masked and not reads_more(condition):
+    if step.masked and not reads_more_than_status(condition):
         expect = Expect.JUDGED
         why += "; it hides its exit code, so a reviewer or a person judges its output"
     return ExplainedStep(step, expect, why)
@@ -261,7 +261,7 @@ def _expectation_of(condition: Condition) -> Expect:
     """Return the kind of expectation that an exact form is reported as."""
     if condition == SUCCEEDS:
         return Expect.EXIT0
-    tests = tests_of(condition)
+    tests = leaves_of(condition)
     if all(isinstance(test, Comparison) and test.subject == "exit_code" for test in tests):
         return Expect.NONZERO
     kinds = {type(test) for test in tests if test != SUCCEEDS}

@@ -9,7 +9,7 @@ from gherkin.parser import Parser
 from harness.errors import InputError, Problem
 from harness.story.document import Document
 from harness.story.formats.format import StoryFormat
-from harness.story.formats.sources import story_of
+from harness.story.formats.non_markdown import story_of
 from harness.story.model import LeftOut, Requirement, Story
 from harness.text import one_line
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from harness.story.document import Document
 from harness.story.formats.format import StoryFormat
-from harness.story.formats.sources import json_in, line_of, objects_in, story_of, texts_in
+from harness.story.formats.non_markdown import json_in, line_of, objects_in, story_of, texts_in
 from harness.story.model import LeftOut, Story
 from harness.story.requirements import requirement_of
 

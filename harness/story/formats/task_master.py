@@ -6,7 +6,7 @@ from typing import Any
 from harness.errors import InputError, Problem
 from harness.story.document import Document
 from harness.story.formats.format import StoryFormat
-from harness.story.formats.sources import json_in, line_of, objects_in, story_of, texts_in
+from harness.story.formats.non_markdown import json_in, line_of, objects_in, story_of, texts_in
 from harness.story.model import LeftOut, Requirement, Story
 from harness.story.requirements import requirements_in_sentences
 

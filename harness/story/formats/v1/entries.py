@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 
 from harness.results import Result, Status, Tier, of_tier
-from harness.story import markup
+from harness.story import escaping
+from harness.story.data_comments import DATA_COMMENT_START
 from harness.story.document import Document, Section
 from harness.story.formats.v1.position import read_position
 from harness.story.formats.v1.sections import (
@@ -17,9 +18,8 @@ from harness.story.formats.v1.sections import (
     subsections,
 )
 from harness.story.headings import key_of
-from harness.story.hidden import OPENING
 from harness.story.inline import unescaped
-from harness.story.verdicts import findings_sections
+from harness.story.result_text import findings_sections
 
 RECORD_KEYS = tuple(map(key_of, RECORDS))
 
@@ -39,14 +39,14 @@ def add_iteration(
     """Return the story with an entry for a generator's turn."""
     section = require_section(document, "Generator Iterations")
     parts = {
-        "Summary": markup.quoted(summary) if summary.strip() else "None given.\n",
-        "Files Changed": _bullet_list(files, markup.code),
-        "Commands Run": _bullet_list(commands, markup.code),
-        "Assumptions": _bullet_list(assumptions, markup.inline),
-        "Disputes": _bullet_list(disputes, markup.inline),
+        "Summary": escaping.quoted(summary) if summary.strip() else "None given.\n",
+        "Files Changed": _bullet_list(files, escaping.code),
+        "Commands Run": _bullet_list(commands, escaping.code),
+        "Assumptions": _bullet_list(assumptions, escaping.inline),
+        "Disputes": _bullet_list(disputes, escaping.inline),
     }
     entry = _heading(section.level + 1, f"Iteration {number}")
-    entry += markup.fields({"Date": markup.inline(read_position(document).root["updated_at"].text)})
+    entry += escaping.fields({"Date": escaping.inline(read_position(document).root["updated_at"].text)})
     for title, text in parts.items():
         entry += f"\n{_heading(section.level + 2, title)}{text}"
     return document.edited([add_block(document, section, entry)])
@@ -60,7 +60,7 @@ def add_evaluation(document: Document, result: Result, time: str, files: Sequenc
     section = require_section(document, "Evaluator Results")
     number = max(_next_number(document, "Evaluator Results", "Evaluation"), result.iteration)
     entry = _heading(section.level + 1, f"Evaluation {number}")
-    entry += markup.fields({"Date": markup.inline(time), "Status": _status_of(result)})
+    entry += escaping.fields({"Date": escaping.inline(time), "Status": _status_of(result)})
     entry += findings_sections(result, min(section.level + 2, _DEEPEST_LEVEL))
     document = document.edited([add_block(document, section, entry)])
 
@@ -81,13 +81,13 @@ def add_decision(
     section = require_section(document, "Human Decisions")
     number = _next_number(document, "Human Decisions", "Decision")
     fields = {
-        "Date": markup.inline(time),
+        "Date": escaping.inline(time),
         "At state": read_position(document).state,
-        "Decision": markup.inline(decision),
-        "Rationale": markup.inline(rationale, 4000) or "None given.",
+        "Decision": escaping.inline(decision),
+        "Rationale": escaping.inline(rationale, 4000) or "None given.",
         "Binding": "true",
     }
-    entry = _heading(section.level + 1, f"Decision {number}") + markup.fields(fields)
+    entry = _heading(section.level + 1, f"Decision {number}") + escaping.fields(fields)
     if extra:
         entry += f"\n{extra}"
     return document.edited([add_block(document, section, entry)])
@@ -97,7 +97,7 @@ def decisions(document: Document) -> list[str]:
     """Return what people decided, as they wrote it, without the escapes and the tool's hidden lines."""
     texts = []
     for _, section in _numbered_entries(document, "Human Decisions", "Decision"):
-        text = re.sub(rf"(?m)^{OPENING}.*\n?", "", document.source(section.body)).strip()
+        text = re.sub(rf"(?m)^{DATA_COMMENT_START}.*\n?", "", document.source(section.body)).strip()
         if text:
             texts.append(unescaped(text))
     return texts
@@ -148,7 +148,7 @@ def _heading(level: int, title: str) -> str:
 def _bullet_list(texts: Sequence[str], escape: Callable[[str], str]) -> str:
     if not texts:
         return "- None.\n"
-    return "\n".join(markup.items(texts, escape)) + "\n"
+    return "\n".join(escaping.items(texts, escape)) + "\n"
 
 
 def _evidence_section(document: Document, title: str) -> tuple[Document, Section]:
@@ -165,7 +165,7 @@ def _evidence_section(document: Document, title: str) -> tuple[Document, Section
 
 def _list_as_evidence(document: Document, title: str, names: Sequence[str]) -> Document:
     document, section = _evidence_section(document, title)
-    return document.edited([add_items(document, section, markup.items(names, markup.code))])
+    return document.edited([add_items(document, section, escaping.items(names, escaping.code))])
 
 
 def _run_rows(result: Result, number: int) -> list[dict[str, object]]:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from harness.errors import InputError, Problem
 from harness.results import FindingKind, Result
+from harness.story.data_comments import find_hidden
 from harness.story.document import Document, Section, Span, Splice
 from harness.story.formats.format import StoryFormat
 from harness.story.formats.v1.entries import (
@@ -20,7 +21,6 @@ from harness.story.formats.v1.reader import SCHEMA, read_v1
 from harness.story.formats.v1.sections import require_section
 from harness.story.formats.v1.transitions import require_move, transition
 from harness.story.frontmatter import fields_by_name, read_frontmatter
-from harness.story.hidden import find_hidden
 from harness.story.model import Story
 from harness.story.records import LoopEntry, LoopRecord
 from harness.story.rulings import Ruling, with_judgements

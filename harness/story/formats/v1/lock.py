@@ -8,12 +8,12 @@ import re
 from dataclasses import dataclass
 
 from harness.errors import Problem
+from harness.story.data_comments import find_hidden, hidden
 from harness.story.document import Document
 from harness.story.formats.v1.lifecycle import UNFROZEN, Lock, State, moves_from
 from harness.story.formats.v1.position import read_position
 from harness.story.formats.v1.sections import INTENT, find_section, last_table, require_section
 from harness.story.frontmatter import Node, read_frontmatter
-from harness.story.hidden import find_hidden, hidden
 from harness.story.model import Story
 from harness.text import digest, listing
 

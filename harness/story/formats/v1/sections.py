@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from harness.errors import InputError, Problem
-from harness.story import markup
+from harness.story import escaping
 from harness.story.document import Document, Section, Span, Splice
 from harness.story.headings import key_of
 from harness.story.inline import without_marker
@@ -119,10 +119,10 @@ def add_rows(document: Document, section: Section, rows: Sequence[Mapping[str, o
         if has_columns and not has_stray_rows:
             old = "".join(f"{line.rstrip()}\n" for line in document.lines[table.start : table.end])
             added = _rows_in_order(rows, columns)
-            if old == markup.aligned(old):  # A formatter has been here, and would want it so again.
-                return Splice(table, markup.aligned(old + added))
+            if old == escaping.aligned(old):  # A formatter has been here, and would want it so again.
+                return Splice(table, escaping.aligned(old + added))
             return Splice(Span(table.end, table.end), added)
-    return add_block(document, section, markup.table(list(rows[0]), [row.values() for row in rows]))
+    return add_block(document, section, escaping.table(list(rows[0]), [row.values() for row in rows]))
 
 
 def _rows_in_order(rows: Sequence[Mapping[str, object]], columns: list[str]) -> str:
@@ -130,7 +130,7 @@ def _rows_in_order(rows: Sequence[Mapping[str, object]], columns: list[str]) -> 
     lines = []
     for row in rows:
         cells = dict(zip(map(key_of, row), row.values(), strict=True))
-        lines.append(markup.row(cells.get(column, "") for column in columns))
+        lines.append(escaping.row(cells.get(column, "") for column in columns))
     return "".join(lines)
 
 

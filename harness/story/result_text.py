@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from harness.results import CheckResult, Decider, Finding, Outcome, Result, Source
+from harness.story.escaping import MOST_ROWS, inline, items, quoted
 from harness.story.machine_paths import without_machine_paths
-from harness.story.markup import MOST_ROWS, inline, items, quoted
 from harness.text import listing
 
 _MOST_DETAILS = 3

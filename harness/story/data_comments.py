@@ -10,8 +10,8 @@ from harness.story.document import Document, Span, Splice
 
 Record = TypeVar("Record")
 
-OPENING = "<!-- enso:"
-_LINE = re.compile(rf"{OPENING}(\w+) (\{{.*\}}) -->")
+DATA_COMMENT_START = "<!-- enso:"
+_LINE = re.compile(rf"{DATA_COMMENT_START}(\w+) (\{{.*\}}) -->")
 _MEANINGFUL_IN_MARKDOWN = re.compile(r"[<>#|]|-(?=-)")
 
 
@@ -19,12 +19,12 @@ def hidden(kind: str, record: object) -> str:
     """Return the comment line for a record of a stored type."""
     data = json.dumps({"format": stored.STORY_FORMAT, **stored.as_json(record)})
     escaped = _MEANINGFUL_IN_MARKDOWN.sub(lambda found: f"\\u{ord(found[0]):04x}", data)
-    return f"{OPENING}{kind} {escaped} -->\n"
+    return f"{DATA_COMMENT_START}{kind} {escaped} -->\n"
 
 
 def find_hidden(document: Document, kind: str, within: Span | None = None) -> list[tuple[int, str]]:
     """Return the index and JSON of each line that `hidden` made. One in a fence or a quote is only text."""
-    if f"{OPENING}{kind} " not in document.text:
+    if f"{DATA_COMMENT_START}{kind} " not in document.text:
         return []
     lines = []
     for token in document.tokens:
