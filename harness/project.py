@@ -15,9 +15,9 @@ from harness.git import Repository
 from harness.masking import Mask
 from harness.progress import Notice, Progress
 from harness.runners.remap import importing_from
-from harness.shell.confinement import with_sandbox
 from harness.shell.environment import check_shell, user_shell, with_venv
 from harness.shell.running import Shell
+from harness.shell.sandbox_policy import with_sandbox
 from harness.shell.services import free_ports, set_up
 from harness.story.contract import plan_text
 from harness.story_file import StoryFile

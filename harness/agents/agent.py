@@ -11,11 +11,11 @@ from typing import TypeVar
 from harness.agents import acp
 from harness.agents.acp.events import BRIDGE_SECONDS, bridge_command, require_usable
 from harness.agents.budget import MAX_WAIT_MINUTES, Backoff, Budget
+from harness.agents.json_filter import JsonFilter
 from harness.agents.messages import AgentFailed, Failure, Reply, Request, UnusableReply
 from harness.agents.presets import load_preset
 from harness.agents.presets.base import Preset
-from harness.agents.presets.call_site import CallSite, Version
-from harness.agents.raw_json import WithoutJson
+from harness.agents.presets.call_context import CallContext, Version
 from harness.agents.versions import advice_on, require_supported, version_of
 from harness.config import AgentSettings
 from harness.errors import CouldNotRun, InputError
@@ -23,8 +23,8 @@ from harness.masking import Mask
 from harness.progress import AgentLine, Notice, Progress, busy
 from harness.prompts import render
 from harness.results import Usage
-from harness.shell.confinement import with_login
 from harness.shell.running import Shell
+from harness.shell.sandbox_policy import with_login
 from harness.text import listing
 
 Answer = TypeVar("Answer")
@@ -132,10 +132,10 @@ class Agent:
         """Run one agent process, and show its output as it comes."""
         from harness.agents.launch import launch  # asyncio is slow to import
 
-        without_json = WithoutJson(is_reply_json=not request.may_write)
+        json_filter = JsonFilter(is_reply_json=not request.may_write)
 
         def show(line: str) -> None:
-            shown = without_json(line)
+            shown = json_filter(line)
             if shown is not None:
                 self.progress(AgentLine(request.role, shown))
 
@@ -169,8 +169,8 @@ class Agent:
         program, args = str(self.settings.command), self.settings.args
         version = self._ask_version(folder) if preset.oldest else ()
         require_supported(program, preset, version)
-        site = CallSite(self.shell.root, folder, self.shell.env, args, version, self._settings_seen)
-        invocation = preset.invocation(request, site)
+        context = CallContext(self.shell.root, folder, self.shell.env, args, version, self._settings_seen)
+        invocation = preset.invocation(request, context)
         argv = [program, *invocation.args]
         if self.settings.model:
             argv += ["--model", self.settings.model]

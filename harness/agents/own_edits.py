@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from harness.agents.payloads import Payload
+from harness.agents.json_value import JsonValue
 from harness.files import read_if_present
 from harness.text import names
 
@@ -52,12 +52,12 @@ def ran_in_session(transcript: Path, pattern: str) -> bool:
     return False
 
 
-def _records(transcript: Path) -> Iterator[Payload]:
+def _records(transcript: Path) -> Iterator[JsonValue]:
     """Yield every object in a file of JSON, or of JSON lines."""
     data, waiting = read_if_present(transcript) or b"", []
     for text in (data, *data.splitlines()):
         with suppress(ValueError, RecursionError):
-            waiting.append(Payload(json.loads(text)))
+            waiting.append(JsonValue(json.loads(text)))
     while waiting:
         payload = waiting.pop()
         waiting += payload.children()

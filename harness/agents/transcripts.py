@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import ClassVar
 
 from harness.agents.failures import failed_reply, limit_notice
+from harness.agents.json_value import JsonValue
 from harness.agents.messages import Failure, Reply
-from harness.agents.payloads import Payload
 from harness.results import Usage
 from harness.shell.process import STDOUT
 from harness.shell.running import KEPT_BYTES, Capture
@@ -94,7 +94,7 @@ class EventTranscript(Transcript, ABC):
         """For each stream that is in the middle of an indented event, its lines so far."""
 
     @abstractmethod
-    def read_event(self, event: Payload) -> Iterable[str]:
+    def read_event(self, event: JsonValue) -> Iterable[str]:
         """Record what the event says of the reply, and yield the lines to show for it.
 
         By custom a tool call is shown after `→`, and an error after `✗`.
@@ -175,13 +175,13 @@ class EventTranscript(Transcript, ABC):
             events = [events]
         shown: list[str] = []
         for event in events:
-            shown += self.read_event(Payload(event))
+            shown += self.read_event(JsonValue(event))
         if shown:
             self.has_shown_event = True
         return shown
 
 
-def describe_tool_call(tool: str, arguments: Payload) -> str:
+def describe_tool_call(tool: str, arguments: JsonValue) -> str:
     """Return a tool call in a few words, such as `Write src/a.py`."""
     target = arguments.text("command", "file_path", "filePath", "pattern", "path", "dir_path")
     return one_line(f"{tool} {target}")

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness.agents.presets.base import Preset
-from harness.agents.presets.call_site import Version
+from harness.agents.presets.call_context import Version
 from harness.errors import CouldNotRun
 from harness.shell.running import Shell
 

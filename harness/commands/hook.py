@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 
 import click
 
-from harness.agents.payloads import Payload
+from harness.agents.json_value import JsonValue
 from harness.cli import options, output
 from harness.config import find_root
 from harness.errors import EnsoError, InputError
@@ -88,18 +88,18 @@ def stop(story: Path | None) -> None:
     output.emit(answer_for(open_session(path, id, Path(event.text("transcript_path")))))
 
 
-def _is_not_done(event: Payload) -> bool:
+def _is_not_done(event: JsonValue) -> bool:
     """Return whether the agent only plans, or waits for its background tasks, and so claims nothing yet."""
     is_busy = any(task.text("status") not in _ENDED for task in event["background_tasks"].children())
     return is_busy or event.text("permission_mode") == "plan"
 
 
-def _read_event() -> Payload:
+def _read_event() -> JsonValue:
     if sys.stdin is not None and not sys.stdin.isatty():
         with suppress(ValueError, RecursionError):
             event = json.loads(sys.stdin.buffer.read())
             if isinstance(event, dict):
-                return Payload(event)
+                return JsonValue(event)
     raise InputError("stdin holds no JSON object, as an agent's stop hook gets; by hand, use `enso verify`")
 
 

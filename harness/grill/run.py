@@ -22,9 +22,9 @@ from harness.grill.state_commands import Choices, new_run
 from harness.grill.stored import IterationJournal
 from harness.grill.watch import open_watcher
 from harness.progress import Notice, Progress
-from harness.shell.confinement import with_sandbox
 from harness.shell.environment import check_shell, user_shell
 from harness.shell.running import Shell
+from harness.shell.sandbox_policy import with_sandbox
 from harness.store import Journal
 from harness.text import digest, printable
 

@@ -94,7 +94,7 @@ class Probe:
         from_junit = watch.suites() if watch else []
         if not (runners or from_junit or report.exists()):
             return ran
-        from harness.runners.report import collect_suites
+        from harness.runners.probe_reports import collect_suites
 
         suites = collect_suites(report, runners, ran.shown, reach, self._shell, from_junit)
         return Tested(**vars(ran), suites=suites)

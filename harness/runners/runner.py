@@ -137,6 +137,6 @@ class Runner:
     def read(self, observation: Observation) -> Iterable[Suite]:
         """Return a suite for each of its runs that the command made.
 
-        This isn't called if its probe has reported in the common format, which `report.py` reads.
+        This isn't called if its probe has reported in the common format, which `probe_reports.py` reads.
         """
         return ()

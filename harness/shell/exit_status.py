@@ -24,37 +24,37 @@ _ANNOUNCES_SUCCESS = r"(?i)\b(?:ok|pass(?:ed)?|success|valid)\b|✅|✓"
 _ANNOUNCES_FAILURE = r"(?i)fail|error|missing|not found|bad|broken|❌|✗"
 
 
-def answers_in_output(shape: ParsedCommand) -> bool:
+def answers_in_output(parsed: ParsedCommand) -> bool:
     """Return whether the command exits with 0 whatever it finds, so that its answer is in its output."""
-    return shape.ending.bang is None and _only_reports(_deciding_stage(shape.ending).words)
+    return parsed.last_pipeline.bang is None and _only_reports(_deciding_stage(parsed.last_pipeline).words)
 
 
-def gives_verdict(shape: ParsedCommand) -> bool:
+def gives_verdict(parsed: ParsedCommand) -> bool:
     """Return whether the command was made to answer yes or no with its exit code."""
-    last = shape.ending
-    for pipeline in shape.top.statements[-1].pipelines:
+    last = parsed.last_pipeline
+    for pipeline in parsed.top.statements[-1].pipelines:
         if not _is_echo(pipeline.stages[0]):
             last = pipeline
     return last.bang is not None or ends_in_failure(last) or programs.is_checker(_deciding_stage(last).words)
 
 
-def cannot_fail(shape: ParsedCommand) -> bool:
+def cannot_fail(parsed: ParsedCommand) -> bool:
     """Return whether the command exits with 0 whatever the state of the work."""
-    return not _body_can_fail(shape.top)
+    return not _body_can_fail(parsed.top)
 
 
-def is_masked(shape: ParsedCommand, depth: int = 0) -> bool:
+def is_masked(parsed: ParsedCommand, depth: int = 0) -> bool:
     """Return whether the command hides a failure that matters, as `pytest || true` does.
 
     `depth` counts the `sh -c` and `eval` around the command.
     """
-    if len(shape.stages) > 1:
-        for body in shape.bodies:
+    if len(parsed.stages) > 1:
+        for body in parsed.bodies:
             if body.role in ("top", "group", "loop") and _hides_a_failure(body):
                 return True
     if depth >= _DEEPEST_INLINE_SCRIPT:
         return False
-    for script in programs.inline_scripts(shape):
+    for script in programs.inline_scripts(parsed):
         if "pipefail" in script:
             continue
         inner = parse_command(script)
@@ -63,17 +63,17 @@ def is_masked(shape: ParsedCommand, depth: int = 0) -> bool:
     return False
 
 
-def verdict_line(shape: ParsedCommand) -> str | None:
+def verdict_line(parsed: ParsedCommand) -> str | None:
     """Return the `OK` of `cmd && echo OK || echo FAIL`, where only the output tells the result."""
-    pipelines = shape.top.statements[-1].pipelines
+    pipelines = parsed.top.statements[-1].pipelines
     if len(pipelines) < 3:
         return None
     on_success, on_failure = pipelines[-2:]
-    if on_success.joint != "&&" or on_failure.joint != "||":
+    if on_success.operator != "&&" or on_failure.operator != "||":
         return None
     if not _is_echo(on_success.stages[-1]) or not _is_echo(on_failure.stages[-1]):
         return None
-    if any(pipeline.joint == "||" for pipeline in shape.top.pipelines[:-1]):
+    if any(pipeline.operator == "||" for pipeline in parsed.top.pipelines[:-1]):
         return None
     success = " ".join(on_success.stages[0].words[1:])
     failure = " ".join(on_failure.stages[0].words[1:])
@@ -138,7 +138,7 @@ def _hides_a_failure(body: Body) -> bool:
 def _rescues_a_failure(statement: Statement) -> bool:
     """Return whether what follows its last `||` can't fail, as in `cmd || true`, and `cmd` matters."""
     pipelines = statement.pipelines
-    rescues = [index for index, pipeline in enumerate(pipelines) if pipeline.joint == "||"]
+    rescues = [index for index, pipeline in enumerate(pipelines) if pipeline.operator == "||"]
     if not rescues or _pipeline_can_fail(pipelines[rescues[-1]]):
         return False
     rescued = pipelines[: rescues[-1]]
@@ -157,14 +157,14 @@ def _ends_by_dropping_a_status(statements: list[Statement]) -> bool:
     *earlier, last = statements
     if not earlier or any(map(_pipeline_can_fail, last.pipelines)):
         return False
-    is_deliberate = earlier[-1].ending == ";" or "$?" in " ".join(last.first.words)
+    is_deliberate = earlier[-1].terminator == ";" or "$?" in " ".join(last.first.words)
     return is_deliberate and any(map(_failure_matters, earlier))
 
 
 def _failure_matters(statement: Statement) -> bool:
     """Return whether its failure would say something about the work."""
     exits = ends_in_failure(statement.pipelines[-1]) and statement.last.words != ("false",)
-    if statement.ending == "&" or exits:
+    if statement.terminator == "&" or exits:
         return False
     for pipeline in statement.pipelines:
         for stage in pipeline.stages:
@@ -173,18 +173,18 @@ def _failure_matters(statement: Statement) -> bool:
     return False
 
 
-def _loses_a_status(shape: ParsedCommand) -> bool:
+def _loses_a_status(parsed: ParsedCommand) -> bool:
     """Return whether another shell would miss a failure, having no pipefail and no stop at the first."""
-    for pipeline in shape.top.pipelines:
+    for pipeline in parsed.top.pipelines:
         if len(pipeline.stages) > 1 and _stage_can_fail(pipeline.stages[0]):
             return True
-    return b"set -e" not in shape.source and any(map(_failure_matters, shape.top.statements[:-1]))
+    return b"set -e" not in parsed.source and any(map(_failure_matters, parsed.top.statements[:-1]))
 
 
 def _body_can_fail(body: Body) -> bool:
     for statement in body.statements:
         pipelines = statement.pipelines
-        if pipelines[-1].joint == "||" and not any(map(ends_in_failure, pipelines)):
+        if pipelines[-1].operator == "||" and not any(map(ends_in_failure, pipelines)):
             pipelines = pipelines[-1:]  # The last one rescues the others.
         if any(map(_pipeline_can_fail, pipelines)):
             return True

@@ -71,27 +71,27 @@ def hazard_in(command: str, cautious: bool = False, depth: int = 0) -> str | Non
         placeholder = find_placeholder(command)
         if placeholder:
             return f"`{placeholder}` is a placeholder"
-    shape = parse_command(command)
-    if shape is None or depth > _DEEPEST_INLINE_SCRIPT:
+    parsed = parse_command(command)
+    if parsed is None or depth > _DEEPEST_INLINE_SCRIPT:
         return "it can't be read as shell"
-    for reason in _apply_rules(shape, cautious, depth):
+    for reason in _apply_rules(parsed, cautious, depth):
         if reason:
             return reason
     return None
 
 
-def _apply_rules(shape: ParsedCommand, cautious: bool, depth: int) -> Iterator[str | None]:
+def _apply_rules(parsed: ParsedCommand, cautious: bool, depth: int) -> Iterator[str | None]:
     """Yield the answer of each rule in turn: for the whole text, its commands, and its inline scripts."""
-    if shape.top.statements[-1].ending == "&":
+    if parsed.top.statements[-1].terminator == "&":
         yield SERVER
-    if any(map(_is_outside, _redirected_to(shape))):
+    if any(map(_is_outside, _redirected_to(parsed))):
         yield OUTSIDE
     rules = _CAUTIOUS_RULES if cautious else _RULES
-    for words in programs.started_by(shape):
+    for words in programs.started_by(parsed):
         if words[0] not in _ALWAYS_SAFE:
             for rule in rules:
-                yield rule(words, shape)
-    for script in programs.inline_scripts(shape):
+                yield rule(words, parsed)
+    for script in programs.inline_scripts(parsed):
         yield hazard_in(script, cautious, depth + 1)
 
 
@@ -231,18 +231,18 @@ def _tasks_besides_checking(words: Words) -> set[str]:
     return found
 
 
-def _bare_interpreter(words: Words, shape: ParsedCommand) -> str | None:
+def _bare_interpreter(words: Words, parsed: ParsedCommand) -> str | None:
     """Refuse an interpreter that has no script, and so reads from the keyboard or from a download."""
     name = program_of(words)
-    if name == "sqlite3" and len(words) < 3 and not re.search(rb"[|<]| -", shape.source):
+    if name == "sqlite3" and len(words) < 3 and not re.search(rb"[|<]| -", parsed.source):
         return PERSON
     if name not in programs.INTERPRETERS:
         return None
     reads_stdin = len(words) == 1 or words[1] in ("-i", "-s", "-")
     runs_a_substitution = words[-1].startswith(("$(", "<("))
-    if (reads_stdin or runs_a_substitution) and re.search(rb"\b(?:curl|wget)\b", shape.source):
+    if (reads_stdin or runs_a_substitution) and re.search(rb"\b(?:curl|wget)\b", parsed.source):
         return "it runs what it downloads"
-    if reads_stdin and not re.search(rb"[|<]", shape.source):
+    if reads_stdin and not re.search(rb"[|<]", parsed.source):
         return PERSON
     return None
 
@@ -285,13 +285,13 @@ def _changes_git(words: Words, _: ParsedCommand) -> str | None:
     return None
 
 
-def _writes_outside(words: Words, shape: ParsedCommand) -> str | None:
+def _writes_outside(words: Words, parsed: ParsedCommand) -> str | None:
     """Refuse a command that may write outside the project, or that edits files in place."""
     name = program_of(words)
     if name == "sed" and has_flag(words, "i", "--in-place"):
         return "it edits files in place"
     if name in ("cd", "pushd"):
-        may_write_outside = _leaves_the_project(words) and not _only_checks(shape)
+        may_write_outside = _leaves_the_project(words) and not _only_checks(parsed)
     elif name in programs.WRITERS:
         may_write_outside = any(map(_is_outside, _targets_of_writer(words)))
     elif name in _ONLY_READ or name in ("source", "."):
@@ -307,16 +307,16 @@ def _leaves_the_project(cd: Words) -> bool:
     return not folders or (_is_outside(folders[0]) and folders[0] != "/tmp")
 
 
-def _only_checks(shape: ParsedCommand) -> bool:
+def _only_checks(parsed: ParsedCommand) -> bool:
     """Return whether the whole text only looks or gives a verdict, and redirects to no file."""
-    if _redirected_to(shape) - {"/dev/null"}:
+    if _redirected_to(parsed) - {"/dev/null"}:
         return False
-    return all(map(programs.only_checks, programs.started_by(shape)))
+    return all(map(programs.only_checks, programs.started_by(parsed)))
 
 
-def _redirected_to(shape: ParsedCommand) -> set[str]:
+def _redirected_to(parsed: ParsedCommand) -> set[str]:
     files: set[str] = set()
-    for stage in shape.stages:
+    for stage in parsed.stages:
         files.update(stage.writes)
     return files
 
@@ -346,12 +346,12 @@ def _is_outside(path: str) -> bool:
     return _is_in_a_home(path) or (path.startswith("/") and not is_harmless)
 
 
-def _deletes(words: Words, shape: ParsedCommand) -> str | None:
+def _deletes(words: Words, parsed: ParsedCommand) -> str | None:
     """Refuse a command that removes files or data, or that ends a process which it didn't start."""
     name = program_of(words)
     targets = operands(words, skip_values=False)
     if name == "rm":
-        destroys = not targets or not all(_is_scratch(path, words, shape) for path in targets)
+        destroys = not targets or not all(_is_scratch(path, words, parsed) for path in targets)
     elif name == "kill":
         destroys = "-0" not in words and not all(re.fullmatch(_VARIABLE_OR_JOB, job) for job in targets)
     elif name in programs.CLIENTS or name == "sqlite3":
@@ -361,25 +361,25 @@ def _deletes(words: Words, shape: ParsedCommand) -> str | None:
     return DESTROYS if destroys else None
 
 
-def _is_scratch(path: str, rm: Words, shape: ParsedCommand) -> bool:
+def _is_scratch(path: str, rm: Words, parsed: ParsedCommand) -> bool:
     """Return whether the rest of the text shows that `rm` only tidies up before or after it."""
-    if len(shape.stages) < 2 or _is_outside(path) or ".." in path or path.rstrip("/*") == "/tmp":
+    if len(parsed.stages) < 2 or _is_outside(path) or ".." in path or path.rstrip("/*") == "/tmp":
         return False
     if path.startswith("$"):
-        return b"mktemp" in shape.source
-    is_named_again = shape.source.count(path.encode(errors="replace")) > 1
+        return b"mktemp" in parsed.source
+    is_named_again = parsed.source.count(path.encode(errors="replace")) > 1
     is_made_again = is_named_again and not has_flag(rm, "rR", "--recursive") and "*" not in path
     return is_made_again or path.startswith("/tmp/") or not _SCRATCH_FOLDERS.isdisjoint(path.split("/"))
 
 
-def _changes_a_database(words: Words, shape: ParsedCommand) -> str | None:
+def _changes_a_database(words: Words, parsed: ParsedCommand) -> str | None:
     """Refuse `db:drop`, `database reset` and their like. Frameworks differ in programs, not in words."""
     if programs.only_checks(words):
         return None
     task = " ".join(operands(words)[:4])
     if re.search(_DESTRUCTIVE_DATABASE_TASK, task):
         return DESTROYS
-    if re.search(r"\b(?:migrate|seed)\b", task) and re.search(_NAMES_PRODUCTION, shape.source):
+    if re.search(r"\b(?:migrate|seed)\b", task) and re.search(_NAMES_PRODUCTION, parsed.source):
         return LIVE
     return None
 

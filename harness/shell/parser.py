@@ -58,7 +58,7 @@ class Stage:
 
     start: int
     end: int
-    """Where it starts and ends in `Shape.source`."""
+    """Where it starts and ends in `ParsedCommand.source`."""
     words: tuple[str, ...] = ()
     """The program and its arguments, without their quotes."""
     assigns: bool = False
@@ -71,7 +71,7 @@ class Stage:
 class Pipeline:
     """Commands that are joined by `|`."""
 
-    joint: str
+    operator: str
     """The `&&` or `||` before it, or nothing for the first of a statement."""
     stages: list[Stage] = field(default_factory=list)
     bang: int | None = None
@@ -83,7 +83,7 @@ class Statement:
     """Pipelines that are joined by `&&` or `||`."""
 
     pipelines: list[Pipeline] = field(default_factory=list)
-    ending: str = ""
+    terminator: str = ""
     """`;` or `&`, or nothing at the end of a line."""
 
     @property
@@ -135,7 +135,7 @@ class ParsedCommand:
     """All the stages, at any depth, in the order of the text."""
 
     @property
-    def ending(self) -> Pipeline:
+    def last_pipeline(self) -> Pipeline:
         """The last pipeline, whose exit status the whole text has."""
         return self.top.statements[-1].pipelines[-1]
 
@@ -241,7 +241,7 @@ def _is_plain(command: str) -> bool:
 
 
 class _UnreadableError(Exception):
-    """The grammar accepted the text, but no Shape can be made of it."""
+    """The grammar accepted the text, but no ParsedCommand can be made of it."""
 
 
 def _parse_with_grammar(source: bytes) -> ParsedCommand | None:
@@ -288,7 +288,7 @@ def _read_body(role: grammar.Role, nodes: Iterable["Node"], depth: int) -> Body:
         elif kind in grammar.REDIRECTIONS or kind == "heredoc_body":
             _add_redirection(_last_statement(body, operator).last, node, depth)
         elif kind in (";", "&"):
-            _last_statement(body, operator).ending = kind
+            _last_statement(body, operator).terminator = kind
         elif node.is_named:
             _add_stage(body, _read_stage(node, depth), operator, bang)
             operator, bang = "", None

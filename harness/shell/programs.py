@@ -125,9 +125,9 @@ def _from_first_operand(arguments: Words) -> Words:
     return ()
 
 
-def started_by(shape: ParsedCommand) -> Iterator[Words]:
+def started_by(parsed: ParsedCommand) -> Iterator[Words]:
     """Yield the commands that would really start: without their wrappers, and with those of `find -exec`."""
-    for stage in shape.stages:
+    for stage in parsed.stages:
         words = stage.words
         if not words:
             continue
@@ -141,11 +141,11 @@ def started_by(shape: ParsedCommand) -> Iterator[Words]:
                     yield words[index + 1 : index + 30]
 
 
-def inline_scripts(shape: ParsedCommand) -> Iterator[str]:
+def inline_scripts(parsed: ParsedCommand) -> Iterator[str]:
     """Yield the shell text that is handed to `sh -c` or `eval`."""
-    if b"sh" not in shape.source and b"eval" not in shape.source:
+    if b"sh" not in parsed.source and b"eval" not in parsed.source:
         return
-    for words in started_by(shape):
+    for words in started_by(parsed):
         if program_of(words) in SHELLS:
             for flag, script in pairwise(words[1:]):
                 if flag.startswith("-") and flag.endswith("c"):

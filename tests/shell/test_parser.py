@@ -31,20 +31,20 @@ def test_plain_words_are_parsed_without_importing_the_grammar():
 
 def test_commands_are_grouped_as_the_shell_groups_them():
     first, second = parse_command("a && ! b 2>&1 | c >out d; e &").top.statements
-    assert [pipeline.joint for pipeline in first.pipelines] == ["", "&&"]
+    assert [pipeline.operator for pipeline in first.pipelines] == ["", "&&"]
     assert [stage.words for stage in first.pipelines[1].stages] == [("b",), ("c", "d")]
     assert (first.pipelines[1].bang, first.last.writes) == (5, ("out",))
-    assert (first.ending, second.ending) == (";", "&")
+    assert (first.terminator, second.terminator) == (";", "&")
 
 
 def test_the_line_after_a_long_pipeline_is_a_statement_of_its_own():
-    shape = parse_command("a | b | c\nd >e")
-    assert [statement.last.words for statement in shape.top.statements] == [("c",), ("d",)]
+    parsed = parse_command("a | b | c\nd >e")
+    assert [statement.last.words for statement in parsed.top.statements] == [("c",), ("d",)]
 
 
 def test_inner_statements_have_their_roles():
-    shape = parse_command("if a; then b $(c); fi; for x in y; do d; done")
-    assert [body.role for body in shape.bodies] == ["top", "condition", "group", "substitution", "loop"]
+    parsed = parse_command("if a; then b $(c); fi; for x in y; do d; done")
+    assert [body.role for body in parsed.bodies] == ["top", "condition", "group", "substitution", "loop"]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from typing import Any
 from acp import RequestError, schema
 
 from harness.agents.acp.rules import EDIT_KINDS, Rules, paths_of
-from harness.agents.payloads import Payload
+from harness.agents.json_value import JsonValue
 from harness.text import one_line
 
 
@@ -29,7 +29,7 @@ class Client:
         self._calls: dict[str, dict[str, Any]] = defaultdict(dict)
 
     async def session_update(self, session_id: str, update: Any, **_: Any) -> None:
-        event = Payload(update.model_dump(mode="json", by_alias=True, exclude_none=True))
+        event = JsonValue(update.model_dump(mode="json", by_alias=True, exclude_none=True))
         match event.text("sessionUpdate"):
             case "agent_message_chunk":
                 self._add_to_text(event.text("content.text"))
@@ -53,7 +53,7 @@ class Client:
         **_: Any,
     ) -> schema.RequestPermissionResponse:
         """Allow or reject a call, and only this once, so that the agent stores no new right."""
-        call = self._note_call(Payload(tool_call.model_dump(mode="json", by_alias=True, exclude_none=True)))
+        call = self._note_call(JsonValue(tool_call.model_dump(mode="json", by_alias=True, exclude_none=True)))
         once = {option.kind: option.option_id for option in reversed(options)}
         if "allow_once" in once and self._rules.allow(call):
             chosen: str | None = once["allow_once"]
@@ -101,11 +101,11 @@ class Client:
         for line in lines:
             emit("line", text=line)
 
-    def _note_call(self, update: Payload) -> Payload:
+    def _note_call(self, update: JsonValue) -> JsonValue:
         """Add an update to what is known of its tool call, and return all of that."""
         known = self._calls[update.text("toolCallId")]
         known.update(update.mapping())
-        call = Payload(known)
+        call = JsonValue(known)
         if update.text("status") == "completed" and call.text("kind") in EDIT_KINDS:
             for path in paths_of(call):
                 emit("edited", path=path)

@@ -7,10 +7,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from harness.agents.acp import PREFIX
+from harness.agents.allowed_commands import permitted
 from harness.agents.failures import failed_reply
+from harness.agents.json_value import JsonValue
 from harness.agents.messages import Request
-from harness.agents.payloads import Payload
-from harness.agents.permits import permitted
 from harness.agents.transcripts import EventTranscript
 from harness.config import AgentSettings
 from harness.errors import CouldNotRun, InputError
@@ -46,7 +46,7 @@ def bridge_command(argv: list[str], request: Request, settings: AgentSettings) -
 
 
 class AcpTranscript(EventTranscript):
-    def read_event(self, event: Payload) -> Iterator[str]:
+    def read_event(self, event: JsonValue) -> Iterator[str]:
         match event.text("enso"):
             case "line":
                 yield event.text("text")

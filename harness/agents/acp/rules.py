@@ -6,7 +6,7 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.agents.payloads import Payload
+from harness.agents.json_value import JsonValue
 
 EDIT_KINDS = ("edit", "delete", "move")
 
@@ -21,7 +21,7 @@ class Rules:
     may_write: bool
     may_run: list[str]
 
-    def allow(self, call: Payload) -> bool:
+    def allow(self, call: JsonValue) -> bool:
         """Return whether a tool call may go ahead. One that doesn't say enough of itself may not."""
         kind, paths = call.text("kind"), paths_of(call)
         if kind in ("read", "search", "think"):
@@ -45,14 +45,14 @@ class Rules:
         return any(re.fullmatch(_pattern_of(allowed), command.strip()) for allowed in self.may_run)
 
 
-def paths_of(call: Payload) -> list[str]:
+def paths_of(call: JsonValue) -> list[str]:
     """Return every path that a tool call names."""
     paths = [place.text("path") for place in (*call["locations"].children(), *call["content"].children())]
     paths += [call["rawInput"].text(key) for key in _PATH_KEYS]
     return [path for path in dict.fromkeys(paths) if path]
 
 
-def _command_of(call: Payload) -> str:
+def _command_of(call: JsonValue) -> str:
     """Return the shell text that a tool call would run. Some agents give it only as the call's title."""
     words = call["rawInput.command"].texts()
     if len(words) == 3 and words[1] in ("-c", "-lc") and Path(words[0]).name in ("sh", "bash", "zsh"):

@@ -9,7 +9,7 @@ from pathlib import Path
 from harness.agents.failures import failed_reply
 from harness.agents.messages import Reply, Request
 from harness.agents.presets.base import Invocation, Preset
-from harness.agents.presets.call_site import CallSite
+from harness.agents.presets.call_context import CallContext
 from harness.agents.transcripts import Finished, Transcript
 from harness.results import Usage
 
@@ -33,10 +33,10 @@ _REFUSAL = (
 )
 
 
-def _invocation(request: Request, site: CallSite) -> Invocation:
+def _invocation(request: Request, context: CallContext) -> Invocation:
     env = {
         # It stages new files, so it gets an index of its own.
-        "GIT_INDEX_FILE": str(site.folder / "index"),
+        "GIT_INDEX_FILE": str(context.folder / "index"),
         # Where git has no identity, it would write a made-up one into the repository's config.
         "GIT_CONFIG_PARAMETERS": "'user.name=aider' 'user.email=aider@localhost'",
         "BROWSER": "true",

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from harness.agents.messages import Request
-from harness.agents.presets.call_site import CallSite
+from harness.agents.presets.call_context import CallContext
 from harness.agents.transcripts import Transcript
 
 
@@ -43,7 +43,7 @@ class Preset:
     To add one, write a module in this folder that is named after the program and defines `PRESET`, and add
     that name to `NAMES` in `__init__.py`. For example, `acme.py`:
 
-        def _invocation(request: Request, site: CallSite) -> Invocation:
+        def _invocation(request: Request, context: CallContext) -> Invocation:
             args = ["--json", "--mode", "edit" if request.may_write else "read"]
             if request.may_write:
                 for command in permitted(request.may_run):
@@ -51,7 +51,7 @@ class Preset:
             return Invocation(args)
 
         class _Transcript(EventTranscript):
-            def read_event(self, event: Payload) -> Iterator[str]:
+            def read_event(self, event: JsonValue) -> Iterator[str]:
                 match event.text("type"):
                     case "answer":
                         self.text = event.text("text")
@@ -67,7 +67,7 @@ class Preset:
     site-packages, so it may import only the standard library and enso's own light modules.
     """
 
-    invocation: Callable[[Request, CallSite], Invocation]
+    invocation: Callable[[Request, CallContext], Invocation]
     """Return how to start the CLI, with its user's own set-up and our limits added.
 
     The CLI must never wait for a person. Unless `request.may_write`, it must not be able to change a file.

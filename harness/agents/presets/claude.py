@@ -6,12 +6,12 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from harness.agents.allowed_commands import permitted
 from harness.agents.failures import failed_reply
+from harness.agents.json_value import JsonValue
 from harness.agents.messages import Reply, Request
-from harness.agents.payloads import Payload
-from harness.agents.permits import permitted
 from harness.agents.presets.base import HookFile, Invocation, Preset
-from harness.agents.presets.call_site import CallSite
+from harness.agents.presets.call_context import CallContext
 from harness.agents.presets.claude_settings import memory_folders, settings_for
 from harness.agents.schemas import inline_schema
 from harness.agents.transcripts import EventTranscript, describe_tool_call
@@ -21,7 +21,7 @@ _ARGS = "-p --output-format stream-json --verbose --no-session-persistence --res
 _EDIT_TOOLS = ("Edit", "MultiEdit", "NotebookEdit", "Write")
 
 
-def _invocation(request: Request, site: CallSite) -> Invocation:
+def _invocation(request: Request, context: CallContext) -> Invocation:
     args = _ARGS.split()
     tools = "Read,Glob,Grep"
     if request.may_write:
@@ -30,10 +30,10 @@ def _invocation(request: Request, site: CallSite) -> Invocation:
             tools += ",Bash"
     args += ["--tools", tools]
     commands = permitted(request.may_run) if request.may_write else []
-    settings, variables, users_args = settings_for(site, allow=list(map(_rule_for, commands)))
-    settings_file = site.folder / "settings.json"
+    settings, variables, users_args = settings_for(context, allow=list(map(_rule_for, commands)))
+    settings_file = context.folder / "settings.json"
     settings_file.write_text(json.dumps(settings, indent=2))
-    args += ["--settings", str(settings_file), "--add-dir", *map(str, memory_folders(site))]
+    args += ["--settings", str(settings_file), "--add-dir", *map(str, memory_folders(context))]
     schema = inline_schema(request.schema)
     if schema:
         args += ["--json-schema", json.dumps(schema)]
@@ -52,7 +52,7 @@ class _Transcript(EventTranscript):
         super().__init__(root, folder)
         self._seconds_to_reset: float | None = None
 
-    def read_event(self, event: Payload) -> Iterator[str]:
+    def read_event(self, event: JsonValue) -> Iterator[str]:
         match event.text("type"), event.text("subtype"):
             case "assistant", _:
                 yield from self._read_message(event["message"])
@@ -70,7 +70,7 @@ class _Transcript(EventTranscript):
                     yield event.text("result")
                 self._read_result(event)
 
-    def _read_message(self, message: Payload) -> Iterator[str]:
+    def _read_message(self, message: JsonValue) -> Iterator[str]:
         """Yield the text and the tool calls in a message of the model's."""
         for block in message["content"].children():
             if block.text("type") == "tool_use":
@@ -80,7 +80,7 @@ class _Transcript(EventTranscript):
             elif block.text("text"):
                 yield block.text("text")
 
-    def _read_result(self, event: Payload) -> None:
+    def _read_result(self, event: JsonValue) -> None:
         """Read the closing event, which has the answer or the error, the usage and the refused edits."""
         usage = event["usage"]
         input_tokens = usage.total("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
@@ -98,7 +98,7 @@ class _Transcript(EventTranscript):
             if tool in _EDIT_TOOLS:
                 self.add_refusal(describe_tool_call(tool, denial["tool_input"]))
 
-    def _error_in(self, result: Payload) -> Reply | None:
+    def _error_in(self, result: JsonValue) -> Reply | None:
         if not result["is_error"] and not result.text("subtype").startswith("error"):
             return None
         message = result.text("result")

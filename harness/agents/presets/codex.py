@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from harness.agents.failures import failed_reply
+from harness.agents.json_value import JsonValue
 from harness.agents.messages import Reply, Request
-from harness.agents.payloads import Payload
 from harness.agents.presets.base import HookFile, Invocation, Preset
-from harness.agents.presets.call_site import CallSite
+from harness.agents.presets.call_context import CallContext
 from harness.agents.schemas import strict_schema
 from harness.agents.transcripts import (
     MAX_REPLY_BYTES,
@@ -22,20 +22,20 @@ from harness.results import Usage
 _LAST_MESSAGE_FILE = "last-message.txt"
 
 
-def _invocation(request: Request, site: CallSite) -> Invocation:
+def _invocation(request: Request, context: CallContext) -> Invocation:
     args = [
         "exec",
         "--json",
         "--ephemeral",
         "--skip-git-repo-check",
         "-o",
-        str(site.folder / _LAST_MESSAGE_FILE),
+        str(context.folder / _LAST_MESSAGE_FILE),
     ]
     args += ["--sandbox", "workspace-write" if request.may_write else "read-only"]
     args += ["-c", "allow_login_shell=false"]  # A login shell may reset PATH, and lose the project's tools.
     schema = strict_schema(request.schema)
     if schema:
-        schema_file = site.folder / "schema.json"
+        schema_file = context.folder / "schema.json"
         schema_file.write_text(json.dumps(schema))
         args += ["--output-schema", str(schema_file)]
     return Invocation(args, last_args=["-"])
@@ -44,7 +44,7 @@ def _invocation(request: Request, site: CallSite) -> Invocation:
 class _Transcript(EventTranscript):
     IGNORED_LINES = ("WARNING: This thread is configured to ask a human", "- To (review|change|disable) ")
 
-    def read_event(self, event: Payload) -> Iterator[str]:
+    def read_event(self, event: JsonValue) -> Iterator[str]:
         match event.text("type"):
             case "item.started" if event["item.command"]:
                 yield f"→ {describe_tool_call('run', event['item'])}"
@@ -71,7 +71,7 @@ class _Transcript(EventTranscript):
             return replace(TOO_LONG, usage=self.usage)
         return super().reply(finished)
 
-    def _read_item(self, item: Payload) -> Iterator[str]:
+    def _read_item(self, item: JsonValue) -> Iterator[str]:
         """Read a completed step of the turn, such as a message or a set of edits."""
         if item.text("type") == "agent_message":
             self.text = item.text("text")

@@ -8,12 +8,12 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from harness.agents.allowed_commands import permitted
 from harness.agents.failures import failed_reply
+from harness.agents.json_value import JsonValue
 from harness.agents.messages import Reply, Request
-from harness.agents.payloads import Payload
-from harness.agents.permits import permitted
 from harness.agents.presets.base import HookFile, Invocation, Preset
-from harness.agents.presets.call_site import CallSite, read_settings
+from harness.agents.presets.call_context import CallContext, read_settings
 from harness.agents.transcripts import MAX_REPLY_BYTES, EventTranscript, Finished, describe_tool_call
 from harness.files import text_of
 from harness.results import Usage
@@ -31,9 +31,9 @@ _REGEX_SYNTAX_BUT_STAR = r"[\\^$.+?()\[\]{}|]"
 _REFUSAL = "policy|not_registered|not in workspace"  # in the type or the message of a tool's error
 
 
-def _invocation(request: Request, site: CallSite) -> Invocation:
-    users = _users_policies(site)
-    policy_file = site.folder / "policy.toml"
+def _invocation(request: Request, context: CallContext) -> Invocation:
+    users = _users_policies(context)
+    policy_file = context.folder / "policy.toml"
     policy_file.write_bytes((_policy(request) + "".join(_forbidden_commands(users))).encode())
     args = ["-o", "stream-json", "--skip-trust"]
     for path in (policy_file, *users):
@@ -42,9 +42,9 @@ def _invocation(request: Request, site: CallSite) -> Invocation:
     return Invocation(args)
 
 
-def _users_policies(site: CallSite) -> list[Path]:
+def _users_policies(context: CallContext) -> list[Path]:
     """Return the policy files that gemini would load, were it not given `--policy`."""
-    home = site.users_path("$GEMINI_CLI_HOME/.gemini")
+    home = context.users_path("$GEMINI_CLI_HOME/.gemini")
     named = read_settings(home / "settings.json")["policyPaths"].texts()
     files = []
     for path in [Path(name).expanduser() for name in named] or [home / "policies"]:
@@ -56,7 +56,7 @@ def _forbidden_commands(policies: list[Path]) -> Iterator[str]:
     """Yield the user's rules against particular commands again, so that they outrank those that we allow."""
     for path in policies:
         with suppress(tomllib.TOMLDecodeError):  # gemini says what is wrong with it.
-            for rule in Payload(tomllib.loads(text_of(path) or ""))["rule"].children():
+            for rule in JsonValue(tomllib.loads(text_of(path) or ""))["rule"].children():
                 commands = {key: value for key, value in rule.mapping().items() if key in _COMMAND_KEYS}
                 if commands and rule.text("decision") == "deny":
                     yield _rule(toolName=_SHELL_TOOL, **commands, decision="deny", priority=999)
@@ -117,7 +117,7 @@ class _Transcript(EventTranscript):
         self._partial_line = ""
         self._is_text_whole = True
 
-    def read_event(self, event: Payload) -> Iterator[str]:
+    def read_event(self, event: JsonValue) -> Iterator[str]:
         event_type = event.text("type")
         if event_type == "message" and event.text("role") == "assistant":
             yield from self._add_to_text(event.text("content"))
@@ -161,7 +161,7 @@ class _Transcript(EventTranscript):
         *lines, self._partial_line = (self._partial_line[:MAX_REPLY_BYTES] + piece).split("\n")
         return lines
 
-    def _read_tool_use(self, event: Payload) -> str:
+    def _read_tool_use(self, event: JsonValue) -> str:
         # What the model said before a tool call was not its last word, so the answer starts again.
         self.text = ""
         self._is_text_whole = True
@@ -171,14 +171,14 @@ class _Transcript(EventTranscript):
             self.begin_edit(event.text("tool_id"), event.text("parameters.file_path"))
         return f"→ {call}"
 
-    def _read_tool_error(self, event: Payload) -> str:
+    def _read_tool_error(self, event: JsonValue) -> str:
         edit = self._edits_by_id.get(event.text("tool_id"))
         message = event.text("error.message")
         if edit and re.search(_REFUSAL, f"{event.text('error.type')} {message}"):
             self.add_refusal(edit)
         return f"✗ {one_line(message)}"
 
-    def _read_result(self, event: Payload) -> None:
+    def _read_result(self, event: JsonValue) -> None:
         if event.has("response"):
             self.text = event.text("response")
         if event["error"] or event.text("status") == "error":
@@ -190,7 +190,7 @@ class _Transcript(EventTranscript):
         )
 
 
-def _token_count(stats: Payload, total_path: str, *model_paths: str) -> int:
+def _token_count(stats: JsonValue, total_path: str, *model_paths: str) -> int:
     """Return the total that the stats give, or else the sum of these fields over all the models."""
     total = stats.total(total_path)
     if total:

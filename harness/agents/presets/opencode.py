@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator
 
 from harness.agents.failures import failed_reply
+from harness.agents.json_value import JsonValue
 from harness.agents.messages import Reply, Request
-from harness.agents.payloads import Payload
 from harness.agents.presets.base import Invocation, Preset
-from harness.agents.presets.call_site import CallSite
+from harness.agents.presets.call_context import CallContext
 from harness.agents.presets.opencode_config import AGENT, config_for
 from harness.agents.transcripts import EventTranscript, describe_tool_call
 from harness.results import Usage
@@ -16,18 +16,18 @@ from harness.text import one_line
 _EDIT_TOOL_ENDINGS = ("write", "edit", "patch")
 
 
-def _invocation(request: Request, site: CallSite) -> Invocation:
+def _invocation(request: Request, context: CallContext) -> Invocation:
     args = ["run", "--format", "json", "--agent", AGENT, "--title", f"enso {request.role}"]
-    if site.version >= (2,):
+    if context.version >= (2,):
         args.append("--standalone")  # Its background service wouldn't see these variables.
     else:
-        args += ["--pure", "--dir", str(site.root)]
-    config = json.dumps(config_for(request, site))
+        args += ["--pure", "--dir", str(context.root)]
+    config = json.dumps(config_for(request, context))
     return Invocation(args, env={"OPENCODE_CONFIG_CONTENT": config, "OPENCODE_DISABLE_PROJECT_CONFIG": "1"})
 
 
 class _Transcript(EventTranscript):
-    def read_event(self, event: Payload) -> Iterator[str]:
+    def read_event(self, event: JsonValue) -> Iterator[str]:
         part = event.unwrap("part")
         match event.text("type"):
             case "text":
@@ -43,7 +43,7 @@ class _Transcript(EventTranscript):
             case "error":
                 self.error = _reply_for_error(event)
 
-    def _read_tool_use(self, tool: str, state: Payload) -> str:
+    def _read_tool_use(self, tool: str, state: JsonValue) -> str:
         call = describe_tool_call(tool, state["input"])
         error = state.text("error")
         if not error:
@@ -55,7 +55,7 @@ class _Transcript(EventTranscript):
             self.add_refusal(call)
         return f"✗ {call}: {one_line(error, 90)}"
 
-    def _add_edits(self, state: Payload) -> None:
+    def _add_edits(self, state: JsonValue) -> None:
         """Record the file that a tool wrote, or the files of a patch."""
         self.add_edit(state["input"].text("filePath", "path"))
         for file in state["metadata.files"].children():
@@ -63,7 +63,7 @@ class _Transcript(EventTranscript):
             self.add_edit(file.text("movePath"))
 
 
-def _reply_for_error(event: Payload) -> Reply:
+def _reply_for_error(event: JsonValue) -> Reply:
     error = event["error"].unwrap("data")
     message = error.text("message", default=event.text("error", "message"))
     message = f"{event.text('error.name')}: {message}"

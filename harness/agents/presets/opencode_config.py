@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from harness.agents.allowed_commands import permitted
+from harness.agents.json_value import JsonValue
 from harness.agents.messages import Request
-from harness.agents.payloads import Payload
-from harness.agents.permits import permitted
-from harness.agents.presets.call_site import CallSite, parse_settings, read_settings
+from harness.agents.presets.call_context import CallContext, parse_settings, read_settings
 
 AGENT = "enso"
 
@@ -16,11 +16,11 @@ _READS = {"*": "allow", "*.env": "deny", "*.env.*": "deny", "*.env.example": "al
 _VERSION_1_NAMES = {"shell": "bash"}
 
 
-def config_for(request: Request, site: CallSite) -> dict[str, Any]:
+def config_for(request: Request, context: CallContext) -> dict[str, Any]:
     """Return the user's inline config, with our agent and the project's instructions added."""
-    inline = parse_settings(site.env.get("OPENCODE_CONFIG_CONTENT", ""), "OPENCODE_CONFIG_CONTENT")
-    users = [*_users_files(site), inline]
-    projects = site.project_settings(*_FILES, *(f".opencode/{name}" for name in _FILES))
+    inline = parse_settings(context.env.get("OPENCODE_CONFIG_CONTENT", ""), "OPENCODE_CONFIG_CONTENT")
+    users = [*_users_files(context), inline]
+    projects = context.project_settings(*_FILES, *(f".opencode/{name}" for name in _FILES))
 
     # An agent's own rules come after all others, and of the rules that match, the last one holds.
     rules = {"read": dict(_READS), "glob": {"*": "allow"}, "grep": {"*": "allow"}}
@@ -40,25 +40,25 @@ def config_for(request: Request, site: CallSite) -> dict[str, Any]:
     return {
         **inline.mapping(),
         "agent": {**inline["agent"].mapping(), AGENT: agent},
-        "instructions": [*inline["instructions"].texts(), *map(str, _instruction_files(site))],
+        "instructions": [*inline["instructions"].texts(), *map(str, _instruction_files(context))],
     }
 
 
-def _users_files(site: CallSite) -> Iterator[Payload]:
-    folder = Path(site.env.get("OPENCODE_CONFIG_DIR") or site.users_path("$XDG_CONFIG_HOME/opencode"))
+def _users_files(context: CallContext) -> Iterator[JsonValue]:
+    folder = Path(context.env.get("OPENCODE_CONFIG_DIR") or context.users_path("$XDG_CONFIG_HOME/opencode"))
     yield from (read_settings(folder / name) for name in ("config.json", *_FILES))
-    if site.env.get("OPENCODE_CONFIG"):
-        yield read_settings(Path(site.env["OPENCODE_CONFIG"]))
-    rules = parse_settings(site.env.get("OPENCODE_PERMISSION", ""), "OPENCODE_PERMISSION")
-    yield Payload({"permission": rules.value})
+    if context.env.get("OPENCODE_CONFIG"):
+        yield read_settings(Path(context.env["OPENCODE_CONFIG"]))
+    rules = parse_settings(context.env.get("OPENCODE_PERMISSION", ""), "OPENCODE_PERMISSION")
+    yield JsonValue({"permission": rules.value})
 
 
-def _forbidden(config: Payload) -> Iterator[tuple[str, str]]:
+def _forbidden(config: JsonValue) -> Iterator[tuple[str, str]]:
     """Yield the tool and the pattern of each rule that denies something, or asks before a file is read."""
     rules = []
     for scope in (config, config["agent.build"], config["agents.build"]):
         for tool, patterns in scope["permission"].mapping().items():
-            rules += [(tool, *rule) for rule in Payload(patterns).texts_by_key().items()]
+            rules += [(tool, *rule) for rule in JsonValue(patterns).texts_by_key().items()]
         for rule in scope["permissions"].children():
             rules.append((rule.text("action"), rule.text("resource"), rule.text("effect")))
     for tool, pattern, effect in rules:
@@ -66,10 +66,10 @@ def _forbidden(config: Payload) -> Iterator[tuple[str, str]]:
             yield _VERSION_1_NAMES.get(tool, tool), pattern
 
 
-def _instruction_files(site: CallSite) -> list[Path]:
+def _instruction_files(context: CallContext) -> list[Path]:
     """Return the project's AGENTS.md files or, if it has none, its CLAUDE.md files."""
     for name in ("AGENTS.md", "CLAUDE.md"):
-        found = [folder / name for folder in site.folders_to_top() if (folder / name).is_file()]
+        found = [folder / name for folder in context.folders_to_top() if (folder / name).is_file()]
         if found:
             return found
     return []

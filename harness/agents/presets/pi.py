@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from harness.agents.allowed_commands import permitted
 from harness.agents.failures import failed_reply
+from harness.agents.json_value import JsonValue
 from harness.agents.messages import Request
-from harness.agents.payloads import Payload
-from harness.agents.permits import permitted
 from harness.agents.presets.base import Invocation, Preset
-from harness.agents.presets.call_site import CallSite
+from harness.agents.presets.call_context import CallContext
 from harness.agents.transcripts import EventTranscript, describe_tool_call
 from harness.results import Usage
 from harness.text import one_line
@@ -18,7 +18,7 @@ _GUARD_PREFIX = "Not allowed: "
 """How pi_guard.js starts its reason for blocking a tool call, which is all that pi reports of it."""
 
 
-def _invocation(request: Request, site: CallSite) -> Invocation:
+def _invocation(request: Request, context: CallContext) -> Invocation:
     args = ["-p", "--mode", "json", "--no-session", "--no-extensions"]
     tools = "read,grep,find,ls"
     if not request.may_write:
@@ -43,7 +43,7 @@ class _Transcript(EventTranscript):
             return []
         return super().read_line(stream, line)
 
-    def read_event(self, event: Payload) -> Iterator[str]:
+    def read_event(self, event: JsonValue) -> Iterator[str]:
         match event.text("type"):
             case "message_end" | "message" | "":
                 self._has_streamed_messages = True
@@ -52,7 +52,7 @@ class _Transcript(EventTranscript):
                 for message in event["messages"].children():
                     yield from self._read_message(message)
 
-    def _read_message(self, message: Payload) -> Iterator[str]:
+    def _read_message(self, message: JsonValue) -> Iterator[str]:
         """Read a message of the model's, or the result of a tool call."""
         text = _text_of(message)
         self.end_call(message.text("toolCallId"), succeeded=not message["isError"])
@@ -71,7 +71,7 @@ class _Transcript(EventTranscript):
             if block["name"]:
                 yield f"→ {describe_tool_call(block.text('name'), block['arguments'])}"
 
-    def _record_answer(self, message: Payload, text: str) -> None:
+    def _record_answer(self, message: JsonValue, text: str) -> None:
         usage = message["usage"]
         input_tokens = usage.total("input", "cacheRead", "cacheWrite")
         self.usage += Usage(input_tokens, usage.total("output"), usage.number("cost.total"))
@@ -82,7 +82,7 @@ class _Transcript(EventTranscript):
             self.error = failed_reply(message.text("errorMessage", default=f"it stopped early ({reason})"))
 
 
-def _text_of(message: Payload) -> str:
+def _text_of(message: JsonValue) -> str:
     """Return the text of a message, whose content is a string or a list of blocks."""
     texts = []
     for block in message["content"].children():

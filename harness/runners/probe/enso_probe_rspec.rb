@@ -1,4 +1,4 @@
-# Report each example's outcome from RSpec, and change none. report.py describes the lines.
+# Report each example's outcome from RSpec, and change none. probe_reports.py describes the lines.
 # It requires no library, since one that is loaded before Bundler may clash with the project's version.
 module EnsoProbe
   LONGEST_MESSAGE = 2000

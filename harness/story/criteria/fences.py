@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 from harness.shell import programs
+from harness.shell.command_detection import Likeness, first_command, likeness
 from harness.shell.hazards import SERVER, hazard_in
 from harness.shell.logical_lines import logical_line
 from harness.shell.parser import LONGEST_COMMAND
-from harness.shell.recognise import Likeness, first_command, likeness
 from harness.story.criteria.steps import Call, read_step
 from harness.story.expectations.language import is_foreign
 from harness.story.model import Expect

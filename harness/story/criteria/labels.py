@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from harness.shell.recognise import Likeness, bare_command, likeness
+from harness.shell.command_detection import Likeness, bare_command, likeness
 from harness.story.document import Span
 from harness.story.inline import plain, split_code_spans
 from harness.story.outline import Block

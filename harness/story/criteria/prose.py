@@ -13,8 +13,8 @@ from itertools import islice
 
 from harness.errors import InputError
 from harness.shell import programs
+from harness.shell.command_detection import Likeness, bare_command, likeness
 from harness.shell.parser import outside_quotes
-from harness.shell.recognise import Likeness, bare_command, likeness
 from harness.story.conditions import Condition
 from harness.story.criteria.entry import Entry, Surroundings
 from harness.story.criteria.steps import Call

@@ -10,8 +10,8 @@ from dataclasses import replace
 from itertools import islice
 
 from harness.errors import InputError, Problem
+from harness.shell.command_detection import Likeness, likeness
 from harness.shell.parser import LONGEST_COMMAND
-from harness.shell.recognise import Likeness, likeness
 from harness.story.criteria.assertions import assertions_in, describe_assertion
 from harness.story.criteria.check_ids import split_id
 from harness.story.criteria.entry import Entry

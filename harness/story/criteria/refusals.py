@@ -7,10 +7,10 @@ import re
 from collections.abc import Sequence
 
 from harness.shell import programs
+from harness.shell.command_detection import Likeness, likeness
 from harness.shell.hazards import SERVER, hazard_in
 from harness.shell.parser import parse_command
 from harness.shell.programs import Words, program_of
-from harness.shell.recognise import Likeness, likeness
 from harness.story.criteria.entry import Entry, Surroundings
 from harness.story.criteria.steps import Call
 from harness.story.vocabulary import any_of, has_any, phrases

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from harness.errors import InputError
 from harness.shell import exit_status, programs
+from harness.shell.command_detection import first_command
 from harness.shell.logical_lines import logical_line
 from harness.shell.parser import ParsedCommand, parse_command
-from harness.shell.recognise import first_command
-from harness.shell.script import Aim, script_of
+from harness.shell.script_writer import Aim, script_of
 from harness.story.conditions import (
     SUCCEEDS,
     Comparison,
@@ -207,7 +207,7 @@ def _step_for_demands(command: str, shape: ParsedCommand, asked: list[Demand]) -
     step = _step(command, shape, aim, all_of(*(demand.condition for demand in asked)))
     for demand in asked:
         if demand.filter:
-            filtered = parse_command(shape.text(0, shape.ending.stages[-1].end) + demand.filter)
+            filtered = parse_command(shape.text(0, shape.last_pipeline.stages[-1].end) + demand.filter)
             if filtered:
                 return replace(step, script=script_of(filtered, aim))
             break

@@ -76,7 +76,7 @@ class Clause:
 
 def is_plain_search(shape: ParsedCommand) -> bool:
     """Return whether a command ends in a search that no `!` negates."""
-    return is_search(demands.last_command(shape)) and shape.ending.bang is None
+    return is_search(demands.last_command(shape)) and shape.last_pipeline.bang is None
 
 
 def _read_exit_code(clause: Clause) -> list[Demand]:
@@ -207,7 +207,7 @@ def _read_counted_tests(clause: Clause) -> list[Demand]:
 
 
 def _read_scope(clause: Clause) -> list[Demand]:
-    if programs.git_verb(clause.shape.ending.stages[0].words) in ("diff", "status"):
+    if programs.git_verb(clause.shape.last_pipeline.stages[0].words) in ("diff", "status"):
         return [demands.SCOPE]
     return []
 
@@ -334,7 +334,7 @@ def _read_restatement(clause: Clause) -> list[Demand]:
     command = clause.last_command
     if program_of(command) in ("diff", "cmp", "test", "[", "ls") or is_search(command):
         restates = is_first_clause and _says_lookup_succeeds(said, command)
-    elif programs.is_checker(clause.shape.ending.stages[0].words):
+    elif programs.is_checker(clause.shape.last_pipeline.stages[0].words):
         restates = _says_checker_passes(said, is_first_clause)
     else:
         restates = False

@@ -7,7 +7,7 @@ from typing import Literal
 from harness.shell import programs
 from harness.shell.parser import ParsedCommand
 from harness.shell.programs import is_counter, is_search, program_of
-from harness.shell.script import Aim
+from harness.shell.script_writer import Aim
 from harness.story.conditions import (
     SUCCEEDS,
     Comparison,
@@ -63,7 +63,7 @@ FAILURE = Demand(
 
 def last_command(shape: ParsedCommand) -> programs.Words:
     """Return the words of the command that ends the text, whose output an expectation is about."""
-    return shape.ending.stages[-1].words
+    return shape.last_pipeline.stages[-1].words
 
 
 def exit_code(code: int) -> Demand:
@@ -78,15 +78,17 @@ def finds_nothing(shape: ParsedCommand, subject: Subject = "stdout") -> list[Dem
 
     A search, a count and any other command each show it differently.
     """
-    if shape.ending.bang is not None:
+    if shape.last_pipeline.bang is not None:
         return [SUCCESS]
     searches = sum(is_search(pipeline.stages[-1].words) for pipeline in shape.top.pipelines)
-    if searches > 1 or shape.ending.joint == "||":
+    if searches > 1 or shape.last_pipeline.operator == "||":
         return []
     last = last_command(shape)
     if program_of(last) == "wc":
         return [prints_number(shape, [Comparison("stdout", "==", 0)], "0")]
-    if any(is_search(stage.words) for stage in shape.ending.stages) and not programs.has_flag(last, "L"):
+    if any(is_search(stage.words) for stage in shape.last_pipeline.stages) and not programs.has_flag(
+        last, "L"
+    ):
         no_match: Condition = Comparison("exit_code", "==", 1)
         if not is_counter(last):
             no_match = all_of(no_match, IsEmpty("stdout"))

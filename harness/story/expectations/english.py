@@ -254,7 +254,7 @@ def _read_search_claim(claim: str, words: str, shape: ParsedCommand) -> Interpre
 
 def _lists_offenders(words: str, shape: ParsedCommand) -> bool:
     """Return whether each line that the command prints would speak against the claim."""
-    if len(shape.stages) > 1 or shape.ending.bang is not None or has_any("claim_qualifiers", words):
+    if len(shape.stages) > 1 or shape.last_pipeline.bang is not None or has_any("claim_qualifiers", words):
         return False
     command = shape.stages[0].words
     if programs.program_of(command) == "find":

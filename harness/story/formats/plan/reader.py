@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain
 
 from harness.errors import InputError, Problem
-from harness.shell.recognise import Likeness, bare_command, first_command, likeness
+from harness.shell.command_detection import Likeness, bare_command, first_command, likeness
 from harness.story.assembly import assemble
 from harness.story.criteria.entries import entries_in
 from harness.story.criteria.entry import Entry, Surroundings

@@ -52,11 +52,11 @@ class Aim(Enum):
     """Neither success nor failure is asked for, so the script goes on after a failure as the shell would."""
 
 
-def script_of(shape: ParsedCommand, aim: Aim) -> str:
+def script_of(parsed: ParsedCommand, aim: Aim) -> str:
     """Return the script that runs a command. One simple command is its own script."""
-    if len(shape.stages) == 1 and shape.ending.bang is None:
-        return shape.source.decode()
-    return _ScriptWriter(shape, aim).write()
+    if len(parsed.stages) == 1 and parsed.last_pipeline.bang is None:
+        return parsed.source.decode()
+    return _ScriptWriter(parsed, aim).write()
 
 
 class _Edits:
@@ -100,17 +100,17 @@ class _Edits:
 class _ScriptWriter:
     """Decides what to add around each statement, pipeline and stage of one command."""
 
-    def __init__(self, shape: ParsedCommand, aim: Aim) -> None:
-        self._shape = shape
+    def __init__(self, parsed: ParsedCommand, aim: Aim) -> None:
+        self._parsed = parsed
         self._aim = aim
-        self._edits = _Edits(shape.source)
+        self._edits = _Edits(parsed.source)
         self._must_not_crash: list[Stage] = []
         if aim is Aim.SUCCESS:
-            self._must_not_crash = _substitutions_that_must_not_crash(shape)
+            self._must_not_crash = _substitutions_that_must_not_crash(parsed)
 
     def write(self) -> str:
         """Return the edited command, after the definitions of the functions that it calls."""
-        for body in self._shape.bodies:
+        for body in self._parsed.bodies:
             if body.role not in ("condition", "substitution"):
                 self._guard_statements(body)
             for statement in body.statements:
@@ -136,7 +136,7 @@ class _ScriptWriter:
             return
         # In `build && cmd`, a failure of `build` must not pass for the failure that is expected.
         for pipeline, next_pipeline in pairwise(body.statements[-1].pipelines):
-            if next_pipeline.joint == "&&" and program_of(pipeline.stages[-1].words) not in _TESTS:
+            if next_pipeline.operator == "&&" and program_of(pipeline.stages[-1].words) not in _TESTS:
                 self._wrap_pipeline(pipeline, ["enso_need"])
 
     def _must_succeed(self, statement: Statement, following: Statement | None, body: Body) -> bool:
@@ -148,13 +148,13 @@ class _ScriptWriter:
             return False
         if following and self._takes_over_the_status(statement, following):
             return False
-        return not _may_fail_harmlessly(self._shape, statement, body)
+        return not _may_fail_harmlessly(self._parsed, statement, body)
 
     def _takes_over_the_status(self, statement: Statement, following: Statement) -> bool:
         """Return whether the next statement reads the status, or drops it on purpose as `; true` does."""
-        text = self._shape.text(following.first.start, following.last.end)
-        is_last = following is self._shape.top.statements[-1]
-        drops_it = is_last and statement.ending == ";" and text in ("true", ":", "exit 0")
+        text = self._parsed.text(following.first.start, following.last.end)
+        is_last = following is self._parsed.top.statements[-1]
+        drops_it = is_last and statement.terminator == ";" and text in ("true", ":", "exit 0")
         return drops_it or "$?" in text or "PIPESTATUS" in text
 
     def _guard_pipeline(self, pipeline: Pipeline, statement: Statement, body: Body) -> None:
@@ -165,13 +165,13 @@ class _ScriptWriter:
         if pipeline.bang is not None and not picks_a_branch:
             self._edits.blank(pipeline.bang)
             calls.append(f"enso_not {_highest_answer(stages[-1])}")
-        must_find_nothing = self._aim is Aim.NO_MATCH and pipeline is self._shape.ending
+        must_find_nothing = self._aim is Aim.NO_MATCH and pipeline is self._parsed.last_pipeline
         passes_by_failing = bool(calls) or must_find_nothing
         if passes_by_failing and len(stages) > 1:
             calls.insert(0, 'enso_worst "${PIPESTATUS[@]}"')
         self._wrap_pipeline(pipeline, calls)
 
-        is_endless = any(_prints_for_ever(self._shape, stage) for stage in stages[:-1])
+        is_endless = any(_prints_for_ever(self._parsed, stage) for stage in stages[:-1])
         for index, stage in enumerate(stages):
             later_stages = stages[index + 1 :]
             calls = _calls_for_producer(stage, later_stages, passes_by_failing)
@@ -187,7 +187,7 @@ class _ScriptWriter:
             return True
         if not is_search(stage.words):
             return picks_a_branch and is_producer
-        if _redirects_stderr(self._shape, stage) or has_flag(stage.words, "s"):
+        if _redirects_stderr(self._parsed, stage) or has_flag(stage.words, "s"):
             return False  # The author expects errors from this search.
         return picks_a_branch or body.role == "substitution"
 
@@ -196,11 +196,11 @@ class _ScriptWriter:
         self._edits.wrap(start, pipeline.stages[-1].end, calls)
 
 
-def _may_fail_harmlessly(shape: ParsedCommand, statement: Statement, body: Body) -> bool:
+def _may_fail_harmlessly(parsed: ParsedCommand, statement: Statement, body: Body) -> bool:
     """Return whether a statement is of a kind that fails in the ordinary course of a script."""
     last = statement.last
-    is_arithmetic = last.words[:1] == ("let",) or shape.source.startswith(b"((", last.start)
-    if is_arithmetic or statement.ending == "&" or last.words[:1] in (("wait",), ("kill",)):
+    is_arithmetic = last.words[:1] == ("let",) or parsed.source.startswith(b"((", last.start)
+    if is_arithmetic or statement.terminator == "&" or last.words[:1] in (("wait",), ("kill",)):
         return True
     if len(statement.pipelines) > 1:
         # `cmd && exit 1` is meant to fail, and so may `cmd && echo found` in a loop.
@@ -222,7 +222,7 @@ def _picks_a_branch(pipeline: Pipeline, statement: Statement, body: Body) -> boo
     if pipeline is statement.pipelines[-1]:
         return False
     for other in statement.pipelines[-2:]:
-        if other is not pipeline and other.joint == "&&" and ends_in_failure(other):
+        if other is not pipeline and other.operator == "&&" and ends_in_failure(other):
             return True
     return False
 
@@ -249,26 +249,26 @@ def _calls_for_producer(stage: Stage, later_stages: list[Stage], passes_by_faili
     return calls
 
 
-def _substitutions_that_must_not_crash(shape: ParsedCommand) -> list[Stage]:
+def _substitutions_that_must_not_crash(parsed: ParsedCommand) -> list[Stage]:
     """Return the programs in `$(…)` or `<(…)` whose crash would leave nothing to compare, and so pass."""
     found = []
-    for outer in shape.stages:
+    for outer in parsed.stages:
         substitutions = [body for body in outer.bodies if body.role == "substitution"]
         passes_if_empty = len(substitutions) > 1 or "-z" in outer.words
         is_comparison = program_of(outer.words) in _COMPARISONS and passes_if_empty
-        if not is_comparison and not shape.source.startswith(b"for ", outer.start):
+        if not is_comparison and not parsed.source.startswith(b"for ", outer.start):
             continue
         for body in substitutions:
             first = body.stages[0]
-            if len(body.pipelines) > 1 or _redirects_stderr(shape, first):
+            if len(body.pipelines) > 1 or _redirects_stderr(parsed, first):
                 continue
             if fails_only_on_error(first.words):
                 found.append(first)
     return found
 
 
-def _redirects_stderr(shape: ParsedCommand, stage: Stage) -> bool:
-    return b"2>" in shape.source[stage.start : stage.end]
+def _redirects_stderr(parsed: ParsedCommand, stage: Stage) -> bool:
+    return b"2>" in parsed.source[stage.start : stage.end]
 
 
 def _answers_for_empty_input(stage: Stage) -> bool:
@@ -279,6 +279,6 @@ def _may_leave_input_unread(stage: Stage) -> bool:
     return program_of(stage.words) not in programs.FILTERS
 
 
-def _prints_for_ever(shape: ParsedCommand, stage: Stage) -> bool:
-    text = shape.text(stage.start, stage.end)
+def _prints_for_ever(parsed: ParsedCommand, stage: Stage) -> bool:
+    text = parsed.text(stage.start, stage.end)
     return program_of(stage.words) == "yes" or any(sign in text for sign in _SIGNS_OF_ENDLESS_OUTPUT)

@@ -6,7 +6,7 @@ _OPENS = re.compile(r'\{\s*"[^"]*"\s*:|\[\s*\{\s*"|^\s*[{\[]\s*$')
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 
 
-class WithoutJson:
+class JsonFilter:
     """A filter of the lines of one call."""
 
     def __init__(self, is_reply_json: bool) -> None:

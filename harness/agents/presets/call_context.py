@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness.agents.payloads import Payload
+from harness.agents.json_value import JsonValue
 from harness.errors import InputError, Problem
 from harness.files import read_if_present
 from harness.git import Repository
@@ -16,7 +16,7 @@ Version = tuple[int, ...]
 
 
 @dataclass(frozen=True)
-class CallSite:
+class CallContext:
     root: Path
     folder: Path
     """A folder for this call's files."""
@@ -32,7 +32,7 @@ class CallSite:
         """Return a path in the user's home, such as `$CODEX_HOME/config.toml`."""
         return users_path(template, self.env)
 
-    def project_settings(self, *names: str) -> list[Payload]:
+    def project_settings(self, *names: str) -> list[JsonValue]:
         """Return each version of these JSON files of the project: as committed, as seen earlier, and as now.
 
         A generator may have written any of them, so take only what narrows its rights, and from them all.
@@ -57,12 +57,12 @@ class CallSite:
         return [folder for folder in (self.root, *self.root.parents) if folder.is_relative_to(top)]
 
 
-def read_settings(path: Path) -> Payload:
+def read_settings(path: Path) -> JsonValue:
     """Return what a CLI's settings file holds, which is nothing if it is absent."""
     return parse_settings(decode(read_if_present(path) or b"", str(path)), str(path))
 
 
-def parse_settings(text: str, name: str) -> Payload:
+def parse_settings(text: str, name: str) -> JsonValue:
     """Return a JSON object, which may have comments. Raise InputError if the text is something else."""
     import json5  # The supervisor, which imports the presets, has no site-packages.
 
@@ -72,4 +72,4 @@ def parse_settings(text: str, name: str) -> Payload:
         raise InputError(Problem(f"the agent's settings are not valid JSON: {error}", name)) from None
     if not isinstance(settings, dict):
         raise InputError(Problem("the agent's settings are not a JSON object", name))
-    return Payload(settings)
+    return JsonValue(settings)

@@ -1,4 +1,4 @@
-from harness.agents.permits import permitted
+from harness.agents.allowed_commands import permitted
 
 
 def test_each_part_of_a_compound_command_is_permitted_and_nothing_in_a_string():

@@ -3,7 +3,7 @@
 from typing import Any
 
 
-class Payload:
+class JsonValue:
     """A JSON value in which a missing or mistyped field reads as empty.
 
     A path names a field by its keys, joined with dots: `event.text("error.message")`.
@@ -12,13 +12,13 @@ class Payload:
     def __init__(self, value: Any) -> None:
         self.value = value
 
-    def __getitem__(self, path: str) -> "Payload":
+    def __getitem__(self, path: str) -> "JsonValue":
         value = self.value
         for key in path.split("."):
             if not isinstance(value, dict):
-                return Payload(None)
+                return JsonValue(None)
             value = value.get(key)
-        return Payload(value)
+        return JsonValue(value)
 
     def __bool__(self) -> bool:
         return bool(self.value)
@@ -27,18 +27,18 @@ class Payload:
         """Return whether this is an object with any of these keys."""
         return isinstance(self.value, dict) and not self.value.keys().isdisjoint(keys)
 
-    def unwrap(self, key: str) -> "Payload":
+    def unwrap(self, key: str) -> "JsonValue":
         """Return the field, or this whole value if the field is empty, as when a CLI left a wrapper out."""
         if self[key]:
             return self[key]
         return self
 
-    def children(self) -> list["Payload"]:
+    def children(self) -> list["JsonValue"]:
         """Return the items of a list, or the values of an object."""
         if isinstance(self.value, dict):
-            return list(map(Payload, self.value.values()))
+            return list(map(JsonValue, self.value.values()))
         if isinstance(self.value, list):
-            return list(map(Payload, self.value))
+            return list(map(JsonValue, self.value))
         return []
 
     def mapping(self) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Tell a command from a name, a path, a line of code or a sentence, by its own text alone.
 
-The lists of words are in `data/recognise.txt`.
+The lists of words are in `data/command_detection.txt`.
 """
 
 import re
@@ -13,7 +13,7 @@ from harness.shell.parser import LONGEST_COMMAND, outside_quotes
 from harness.shell.programs import has_extension, program_of
 from harness.text import names
 
-_LISTS = read_sections(__file__, "data/recognise.txt")
+_LISTS = read_sections(__file__, "data/command_detection.txt")
 
 _ENGLISH = names(_LISTS["english"])
 _EVERYDAY_PROGRAMS = names(_LISTS["everyday programs"])

@@ -11,12 +11,12 @@ def permitted(commands: Iterable[str]) -> list[str]:
     found = []
     for command in commands:
         found.append(command)
-        shape = parse_command(command)
-        if shape is None:
+        parsed = parse_command(command)
+        if parsed is None:
             continue
-        for stage in shape.stages:
+        for stage in parsed.stages:
             if stage.words:
-                simple_command = shape.text(stage.start, stage.end)
+                simple_command = parsed.text(stage.start, stage.end)
                 found += [simple_command, before_redirections(simple_command)]
     unique = dict.fromkeys(map(str.strip, found))
     return [command for command in unique if command]
