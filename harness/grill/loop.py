@@ -6,7 +6,6 @@ from pathlib import Path
 
 from harness.agents.budget import BudgetSpent
 from harness.agents.messages import AgentFailed
-from harness.driver import drive
 from harness.errors import InputError, Problem
 from harness.grill.citations import check_citations
 from harness.grill.folder import RunFolder
@@ -30,6 +29,7 @@ from harness.grill.roles import Roles
 from harness.grill.rules import FIRST_EVENT, STATUS_AFTER_FAILED_ROLE, TRANSITIONS, GrillEvent, choose_route
 from harness.grill.stored import IterationJournal
 from harness.lint import lint_story
+from harness.phase_loop import run_phases
 from harness.progress import Notice, Progress, Stage
 from harness.store import now
 from harness.story.document import Document
@@ -64,7 +64,7 @@ class GrillLoop:
             GrillPhase.RECORDING: self._record,
         }
         try:
-            drive(self._starting_state(), actions, TRANSITIONS, self.journal)
+            run_phases(self._starting_state(), actions, TRANSITIONS, self.journal)
         except BudgetSpent as error:
             return self.folder.set_status(self.run, RunStatus.PAUSED, StopReason.BUDGET, str(error))
         except AgentFailed as error:

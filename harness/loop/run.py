@@ -9,7 +9,6 @@ from pathlib import Path
 
 from harness.agents.budget import Budget
 from harness.baseline.workspace import Workspace
-from harness.driver import drive
 from harness.errors import CouldNotRun, InputError, Problem
 from harness.files import require_writable
 from harness.loop import resuming, turns
@@ -23,6 +22,7 @@ from harness.loop.restart import with_earlier_findings
 from harness.loop.resuming import LoopTerms
 from harness.loop.routing import TRANSITIONS, Phase
 from harness.loop.state import LoopJournal, LoopState, journal_of
+from harness.phase_loop import run_phases
 from harness.progress import Progress
 from harness.project import open_project
 from harness.results import Result
@@ -147,7 +147,7 @@ def _finish_killed_step(call: LoopCall, state: LoopState | None) -> LoopState | 
     if state is None or not (call.workspace.holds(state.start) and call.workspace.holds(state.seen)):
         return None
     record_only = {Phase.RECORD: actions_for(call)[Phase.RECORD]}
-    return drive(turns.after_kill(call, state), record_only, TRANSITIONS, call.journal)
+    return run_phases(turns.after_kill(call, state), record_only, TRANSITIONS, call.journal)
 
 
 def _run(
@@ -171,4 +171,4 @@ def _run(
         call.project = stack.enter_context(call.project.set_up(call.journal.folder))
         state = turns.after_pause(call, state)
     state = turns.save_snapshot(call, state, state.seen).with_pending(*thawed.lost, *by_other_stories)
-    return drive(state, actions_for(call), TRANSITIONS, call.journal)
+    return run_phases(state, actions_for(call), TRANSITIONS, call.journal)

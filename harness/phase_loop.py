@@ -26,7 +26,7 @@ class StepLog(Protocol):
     def append(self, event: str, state: Any) -> None: ...
 
 
-def drive(
+def run_phases(
     state: State,
     actions: Mapping[Phase, Callable[[State], tuple[Event, State]]],
     transitions: Mapping[tuple[Phase, Event], Phase],
