@@ -30,12 +30,18 @@ _LITERAL_PATTERN = re.compile(r"\w[\w :=,/-]*")  # a grep pattern with no specia
 
 
 @dataclass(frozen=True)
+class Weakness:
+    rule: str
+    """The name, in `RULES`, of the rule that found it."""
+    problem: Problem
+
+
+@dataclass(frozen=True)
 class LintResult:
     story: str
     errors: tuple[Problem, ...]
     """What `enso run` would refuse the story for."""
-    weaknesses: tuple[tuple[str, Problem], ...] = ()
-    """Each with the name of its rule."""
+    weaknesses: tuple[Weakness, ...] = ()
     notes: tuple[str, ...] = ()
 
 
@@ -53,10 +59,10 @@ def lint_story(story_file: StoryFile) -> LintResult:
     weaknesses = []
     for name, rule in RULES.items():
         for problem in rule(story_file):
-            weaknesses.append((name, Problem(problem.message, story.name, problem.line)))
+            weaknesses.append(Weakness(name, Problem(problem.message, story.name, problem.line)))
 
     errors = sorted(dict.fromkeys(errors), key=lambda problem: problem.line or 0)
-    weaknesses.sort(key=lambda weakness: weakness[1].line or 0)
+    weaknesses.sort(key=lambda weakness: weakness.problem.line or 0)
     return LintResult(story.name, tuple(errors), tuple(weaknesses), tuple(notes))
 
 

@@ -60,8 +60,9 @@ def _lint_file(path: Path, root: Path | None, write: Sequence[str]) -> LintResul
 def _show(result: LintResult) -> None:
     for problem in result.errors:
         say(f"{paint('error:', 'red', bold=True)} {paint(str(problem))}")
-    for rule, problem in result.weaknesses:
-        say(f"{paint('warning:', 'yellow', bold=True)} {paint(str(problem))} {paint(f'[{rule}]', dim=True)}")
+    for weakness in result.weaknesses:
+        rule = paint(f"[{weakness.rule}]", dim=True)
+        say(f"{paint('warning:', 'yellow', bold=True)} {paint(str(weakness.problem))} {rule}")
     for note in result.notes:
         say(paint(f"note: {result.story}: {note}", dim=True))
 
@@ -70,6 +71,6 @@ def _as_json(result: LintResult) -> dict[str, Any]:
     return {
         "story": result.story,
         "errors": [asdict(problem) for problem in result.errors],
-        "weaknesses": [{"rule": rule, **asdict(problem)} for rule, problem in result.weaknesses],
+        "weaknesses": [{"rule": weakness.rule, **asdict(weakness.problem)} for weakness in result.weaknesses],
         "notes": result.notes,
     }

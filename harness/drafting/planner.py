@@ -193,7 +193,7 @@ def _require_lint_passes(draft: Draft, root: Path) -> None:
     """Raise UnfitProposal unless a story with this one check reads back as it, and has no weakness."""
     story = read_story(Document(story_text(draft, "STORY-1").encode(), "the story"))
     linted = lint_story(StoryFile(root / STORIES / "STORY-1.md", story, root, root))
-    for problem in (*linted.errors, *(weakness for _, weakness in linted.weaknesses)):
+    for problem in (*linted.errors, *(weakness.problem for weakness in linted.weaknesses)):
         raise UnfitProposal(problem.message)
     if [check.commands for check in story.checks.values()] != [(draft.checks[0].command,)]:
         raise UnfitProposal("it doesn't read back as it was written")

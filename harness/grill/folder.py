@@ -20,6 +20,8 @@ from harness.grill.records import (
     LOG,
     STATE,
     GrillRun,
+    Issue,
+    Packet,
     RecordedPacket,
     RunStatus,
     StopReason,
@@ -36,6 +38,7 @@ UNDO = ".undo.json"
 # Long enough for another state command to end, and far too short for a `run`.
 _LOCK_WAIT_SECONDS = 3
 _MAX_LOG_TEXT = 5000
+_RESTORE_IT = "restore it, or begin again in a new --run-dir"
 
 
 @dataclass(frozen=True)
@@ -84,8 +87,7 @@ class RunFolder:
         except NewerFormat as error:
             raise InputError(self._problem(STATE, f"can't be used: {error}; upgrade enso-harness")) from None
         except ValueError as error:
-            complaint = f"can't be used: {error}; restore it, or begin again in a new --run-dir"
-            raise InputError(self._problem(STATE, complaint)) from None
+            raise InputError(self._problem(STATE, f"can't be used: {error}; {_RESTORE_IT}")) from None
 
     def load_intact(self) -> GrillRun:
         """Return the run, or raise if its drafts and its log are not as they were recorded."""
@@ -94,9 +96,7 @@ class RunFolder:
         for name in (*run.drafts, LOG):
             if self._hash(name) != run.file_hashes[name]:
                 what = "was edited after it was recorded" if (self.path / name).exists() else "is missing"
-                problems.append(
-                    self._problem(name, f"it {what}; restore it, or begin again in a new --run-dir")
-                )
+                problems.append(self._problem(name, f"it {what}; {_RESTORE_IT}"))
         for name in self._drafts_on_disk():
             if name not in run.drafts:
                 problems.append(
@@ -105,6 +105,10 @@ class RunFolder:
         if problems:
             raise InputError(*problems)
         return run
+
+    def refusal(self, complaint: str) -> InputError:
+        """Return an error about the run as a whole."""
+        return InputError(Problem(complaint, str(self.path)))
 
     def read_draft(self, name: str) -> str:
         return draft_text(self._read(name), str(self.path / name))
@@ -129,14 +133,32 @@ class RunFolder:
                 raise InputError(self._problem(name, complaint))
         return self._save(run, _log_opening(run), baseline)
 
-    def record(self, run: GrillRun, packet: RecordedPacket, candidate: str | None) -> GrillRun:
-        """Add an iteration, with the candidate that it keeps, and apply the stop rules."""
-        run = add_iteration(run, packet)
-        return self._save(run, _log_iteration(packet) + _log_halt(run), candidate)
+    def record(
+        self,
+        run: GrillRun,
+        packet: Packet,
+        candidate: str | None,
+        issue: Issue | None = None,
+        notes: tuple[str, ...] = (),
+    ) -> GrillRun:
+        """Add a packet as the next iteration, with the candidate that it keeps, and apply the stop rules."""
+        iteration = run.iteration + 1
+        recorded = RecordedPacket(
+            **vars(packet),
+            iteration=iteration,
+            recorded_at=store.now(),
+            new_draft=None if candidate is None else draft_name(iteration),
+            issue=issue,
+            answer=run.answer,
+            notes=notes,
+        )
+        run = add_iteration(run, recorded)
+        return self._save(run, _log_iteration(recorded) + _log_halt(run), candidate)
 
     def set_status(
         self, run: GrillRun, status: RunStatus, reason: StopReason | None = None, detail: str | None = None
     ) -> GrillRun:
+        """Pause, stop or resume the run, and log a pause or a stop."""
         run = replace(run, status=status, stop_reason=reason, stop_detail=detail)
         return self._save(run, _log_halt(run))
 
@@ -152,6 +174,7 @@ class RunFolder:
             raise InputError(self._problem(FINAL, complaint))
 
     def write_final(self, run: GrillRun) -> None:
+        """Copy the last draft to `final.md`, unless that would replace a person's edit."""
         self.require_unedited_final(run)
         self._write(FINAL, self._read(run.current_draft))
 
@@ -213,7 +236,7 @@ class RunFolder:
     def _require_run(self) -> None:
         if not self.has_run:
             complaint = "there is no run here; begin one with `enso grill run` or `init`, or check --run-dir"
-            raise InputError(Problem(complaint, str(self.path)))
+            raise self.refusal(complaint)
 
     def _drafts_on_disk(self) -> list[str]:
         return sorted(f"drafts/{path.name}" for path in self.path.glob("drafts/[0-9][0-9][0-9]*.md"))

@@ -18,12 +18,12 @@ from harness.grill.records import (
     Issue,
     IterationState,
     OpenQuestion,
+    Packet,
     RecordedPacket,
     Route,
     RunStatus,
     StopReason,
     Verdict,
-    draft_name,
 )
 from harness.grill.roles import Roles
 from harness.grill.rules import FIRST_EVENT, STATUS_AFTER_FAILED_ROLE, TRANSITIONS, GrillEvent, choose_route
@@ -31,14 +31,22 @@ from harness.grill.stored import IterationJournal
 from harness.lint import lint_story
 from harness.phase_loop import run_phases
 from harness.progress import Notice, Progress, Stage
-from harness.store import now
 from harness.story.document import Document
 from harness.story.formats import read_story
 from harness.story_file import StoryFile, place_gaps, worktree_of
 from harness.text import one_line
 
-# This opens an open item that the tool keeps up to date, and that no judge can add or clear.
+# The mark of an open item that comes from `enso lint`. No judge can add or clear such an item.
 _LINT_PREFIX = "enso lint: "
+
+
+@dataclass(frozen=True)
+class _DraftLint:
+    """What `enso lint` finds in a story's draft."""
+
+    blocking: tuple[Problem, ...] = ()
+    """The errors that a draft can mend, and that keep the run from passing."""
+    others: tuple[Problem, ...] = ()
 
 
 @dataclass
@@ -123,23 +131,12 @@ class GrillLoop:
         assert state.question and state.verdict
         question, draft = state.question, self._current_draft()
         candidate = question.kept_candidate(state.verdict, draft)
-        kept_text, new_draft = draft, None
-        if candidate is not None:
-            kept_text, new_draft = candidate, draft_name(state.iteration)
 
         # A story that can't be run doesn't pass, whatever the judge thinks of it.
-        blocking_lint, _ = self._lint(kept_text)
-        open_items = (*_without_lint(state.verdict.high_impact_open), *blocking_lint)
-        packet = RecordedPacket(
-            **vars(question.packet(replace(state.verdict, high_impact_open=open_items))),
-            iteration=state.iteration,
-            recorded_at=now(),
-            new_draft=new_draft,
-            issue=question.issue,
-            answer=question.answer,
-            notes=question.research.notes,
-        )
-        self.run = self.folder.record(self.run, packet, candidate)
+        blocking_lint = self._lint(candidate or draft).blocking
+        open_items = (*_without_lint(state.verdict.high_impact_open), *_as_lint_items(blocking_lint))
+        packet = question.packet(replace(state.verdict, high_impact_open=open_items))
+        self.run = self.folder.record(self.run, packet, candidate, question.issue, question.research.notes)
         self._report_packet(packet)
         event = GrillEvent.GOES_ON if self.run.status is RunStatus.ACTIVE else GrillEvent.HALTS
         return event, IterationState(state.iteration + 1)
@@ -150,16 +147,17 @@ class GrillLoop:
     def _open_items(self, draft: str) -> list[str]:
         """Return the vetoes, the high-impact items and the lint findings that stand, each once."""
         vetoes = [f"Veto: {veto}" for veto in self.run.vetoes]
-        blocking_lint, other_lint = self._lint(draft)
-        items = vetoes + _without_lint(self.run.high_impact_open) + blocking_lint + other_lint
+        lint = self._lint(draft)
+        items = (
+            vetoes + _without_lint(self.run.high_impact_open) + _as_lint_items(lint.blocking + lint.others)
+        )
         return list(dict.fromkeys(items))
 
-    def _lint(self, draft: str) -> tuple[list[str], list[str]]:
-        """Return what `enso lint` finds in a story's draft as open items: those that block, and the rest."""
+    def _lint(self, draft: str) -> _DraftLint:
+        """Return what `enso lint` finds in a draft, or nothing if the rubric isn't one for stories."""
         if not self.run.rubric.lint:
-            return [], []
-        blocking, others = _lint_story(draft, self.plan_path or self.root / "story.md", self.root)
-        return _as_lint_items(blocking), _as_lint_items(others)
+            return _DraftLint()
+        return _lint_story(draft, self.plan_path or self.root / "story.md", self.root)
 
     def _report_stage(self, verb: str) -> None:
         limit = self.run.thresholds.max_iterations
@@ -171,7 +169,7 @@ class GrillLoop:
             self._report("Answer", question.answer)
         self._report("Route", question.route)
 
-    def _report_packet(self, packet: RecordedPacket) -> None:
+    def _report_packet(self, packet: Packet) -> None:
         self._report("Decision", f"{packet.decision}: {packet.rationale}")
         for veto in packet.vetoes:
             self._report("Veto", veto)
@@ -215,8 +213,8 @@ def _fast_pass_verdict(issue: Issue, run: GrillRun) -> Verdict:
     )
 
 
-def _lint_story(draft: str, path: Path, root: Path) -> tuple[list[Problem], list[Problem]]:
-    """Lint a draft as if it stood in the story's place, and return the blocking problems and the rest.
+def _lint_story(draft: str, path: Path, root: Path) -> _DraftLint:
+    """Lint a draft as if it stood in the story's place.
 
     Only what a draft can mend blocks: not the settings, nor a branch or a worktree that is yet to be made.
     """
@@ -224,7 +222,7 @@ def _lint_story(draft: str, path: Path, root: Path) -> tuple[list[Problem], list
         story = read_story(Document(draft.encode(), path.name))
         linted = lint_story(StoryFile(path, story, root, worktree_of(story, root) or root))
     except InputError as error:
-        return list(error.problems), []
+        return _DraftLint(error.problems)
     missing_places = place_gaps(story, root)
     blocking, others = [], []
     for problem in linted.errors:
@@ -232,9 +230,8 @@ def _lint_story(draft: str, path: Path, root: Path) -> tuple[list[Problem], list
             blocking.append(problem)
         else:
             others.append(problem)
-    for _, problem in linted.weaknesses:
-        others.append(problem)
-    return blocking, others
+    others += [weakness.problem for weakness in linted.weaknesses]
+    return _DraftLint(tuple(blocking), tuple(others))
 
 
 def _as_lint_items(problems: Sequence[Problem]) -> list[str]:

@@ -15,8 +15,10 @@ from harness.errors import InputError
 from harness.grill.inputs import draft_text, normalise_spellings, sha256
 from harness.grill.records import GrillRun, Issue, OpenQuestion, Research, Route, Rubric, Verdict
 from harness.grill.rules import ALLOWED_DECISIONS, packet_refusals
-from harness.grill.watch import Watcher
+from harness.grill.write_guard import WriteGuard
+from harness.masking import Mask
 from harness.prompts import render
+from harness.results import Usage
 
 Answer = TypeVar("Answer")
 
@@ -25,12 +27,27 @@ _WHOLE_FENCE = re.compile(r"\s*(`{3,}|~{3,})(?:markdown|md|text)?[ \t]*\n(?P<bod
 
 
 @dataclass(frozen=True)
+class RoleAgents:
+    """The agent that plays the judge, and the one that plays the other roles."""
+
+    judge: Agent
+    others: Agent
+
+    @property
+    def mask(self) -> Mask:
+        return self.others.shell.mask
+
+    @property
+    def usage(self) -> Usage:
+        return self.judge.usage + self.others.usage
+
+
+@dataclass(frozen=True)
 class Roles:
     """Ask each of the four roles. A role that fails raises AgentFailed."""
 
-    agent: Agent
-    judge_agent: Agent
-    watcher: Watcher
+    agents: RoleAgents
+    guard: WriteGuard
     plan_path: Path | None
     logs: Path
 
@@ -62,10 +79,11 @@ class Roles:
             "answer": question.answer,
             "conservative": question.route is Route.ESCALATE,
         }
-        mask = self.agent.shell.mask
-        return self._ask(
-            "drafter", run, inputs, lambda text: _read_candidate(mask.undone(text, draft), draft)
-        )
+
+        def read_reply(text: str) -> str:
+            return _read_candidate(self.agents.mask.undone(text, draft), draft)
+
+        return self._ask("drafter", run, inputs, read_reply)
 
     def ask_judge(
         self, run: GrillRun, draft: str, question: OpenQuestion, open_items: Sequence[str]
@@ -94,12 +112,13 @@ class Roles:
         read_reply: Callable[[str], Answer],
         schema: dict[str, Any] | None = None,
     ) -> Answer:
+        """Send a role its prompt, and return what `read_reply` makes of the reply, if no file changed."""
         iteration = run.iteration + 1
         prompt = render(f"grill_{role}", **inputs)
         request = Request(role, prompt, inputs, str(self.plan_path or ""), iteration, schema=schema)
         logs = self.logs / f"iteration-{iteration}"
-        agent = self.judge_agent if role == "judge" else self.agent
-        require_no_change = self.watcher.start(role, run, logs)
+        agent = self.agents.judge if role == "judge" else self.agents.others
+        require_no_change = self.guard.start(role, run, logs)
         return agent.ask(request, logs, read_reply, require_no_change)
 
 
@@ -162,6 +181,7 @@ def _read_candidate(text: str, draft: str) -> str:
 
 
 def _read_verdict(text: str, run: GrillRun, draft: str, question: OpenQuestion) -> Verdict:
+    """Return the judge's reply, or raise UnusableReply if the rules would refuse its packet."""
     verdict = _read_object(text, Verdict, ("decision", "score"))
     candidate = question.kept_candidate(verdict, draft)
     hashes = [sha256(candidate.encode())] if candidate else []

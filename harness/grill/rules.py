@@ -3,7 +3,7 @@
 No agent has a say in any of them, and they do no I/O.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from enum import StrEnum
 
@@ -73,31 +73,29 @@ ALLOWED_DECISIONS = {
 }
 
 
+def choose_route(issue: Issue, run: GrillRun) -> Route:
+    """Return the route that the grill's question takes."""
+    if issue.needs_human:
+        return Route.ESCALATE
+    if issue.needs_research:
+        return Route.RESEARCH
+    if _may_pass_fast(issue, run):
+        return Route.FAST_PASS
+    return Route.JUDGE
+
+
 def _may_pass_fast(issue: Issue, run: GrillRun) -> bool:
+    """Return whether the grill is sure that the point is small, with no veto and a score to reuse."""
     if not issue.fast_pass or issue.potential_veto or run.vetoes or run.score is None:
         return False
     return issue.confidence is not None and issue.confidence >= FAST_PASS_CONFIDENCE
-
-
-_ROUTES: tuple[tuple[Callable[[Issue, GrillRun], bool | None], Route], ...] = (
-    (lambda issue, run: issue.needs_human, Route.ESCALATE),
-    (lambda issue, run: issue.needs_research, Route.RESEARCH),
-    (_may_pass_fast, Route.FAST_PASS),
-)
-
-
-def choose_route(issue: Issue, run: GrillRun) -> Route:
-    """Return the route of the first rule that holds for the grill's question."""
-    for holds, route in _ROUTES:
-        if holds(issue, run):
-            return route
-    return Route.JUDGE
 
 
 # Stops
 
 
 def _has_no_safe_branch(run: GrillRun) -> bool:
+    """Return whether the judge wants a person, in a run that has none to ask."""
     return run.mode is Mode.AUTONOMOUS and run.packets[-1].decision is Decision.USER_REQUIRED
 
 

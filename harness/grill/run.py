@@ -10,17 +10,17 @@ from typing import Any
 from harness.agents.agent import Agent
 from harness.agents.budget import Budget
 from harness.config import AgentSettings, Settings, find_root, load_settings, on_disk
-from harness.errors import CouldNotRun, InputError, Problem
+from harness.errors import CouldNotRun, InputError
 from harness.files import read_if_present, write_atomically
 from harness.git import Repository
 from harness.grill.folder import RunFolder
 from harness.grill.inputs import Plan, read_plan, read_rubric
 from harness.grill.loop import GrillLoop
 from harness.grill.records import BASELINE, GrillRun, Mode, RunStatus
-from harness.grill.roles import Roles
+from harness.grill.roles import RoleAgents, Roles
 from harness.grill.state_commands import Choices, new_run
 from harness.grill.stored import IterationJournal
-from harness.grill.watch import open_watcher
+from harness.grill.write_guard import WriteGuard, open_write_guard
 from harness.progress import Notice, Progress
 from harness.shell.environment import check_shell, user_shell
 from harness.shell.running import Shell
@@ -52,7 +52,7 @@ def run_grill(folder: RunFolder, options: GrillOptions, progress: Progress) -> G
     root = _project_root(options.root, folder.find_plan(run))
     agents = None
     if options.agent.command is None:
-        _require_no_need_of_agent(run, options)
+        _refuse_what_needs_an_agent(run, options)
     else:
         agents = _make_agents(root, options, progress)
     if is_new and options.answer:
@@ -64,7 +64,7 @@ def run_grill(folder: RunFolder, options: GrillOptions, progress: Progress) -> G
         else:
             run = _load_same_run(folder, plan, options.choices, progress)
         if agents:
-            run = _play_roles(folder, run, root, agents, options, progress)
+            run = _AgentCall(folder, root, agents, options.sources, progress).play(run, options.answer)
         elif not run.finished:
             progress(Notice("No --agent was given, so no role runs. Go on by `enso grill record`."))
         if run.finished:
@@ -73,6 +73,7 @@ def run_grill(folder: RunFolder, options: GrillOptions, progress: Progress) -> G
 
 
 def _project_root(given: Path | None, plan_path: Path | None) -> Path:
+    """Return `--root`, or else the root of the project that the plan is in, or that we are in."""
     if given:
         return given.resolve()
     if plan_path:
@@ -80,7 +81,7 @@ def _project_root(given: Path | None, plan_path: Path | None) -> Path:
     return find_root(Path.cwd())
 
 
-def _require_no_need_of_agent(run: GrillRun, options: GrillOptions) -> None:
+def _refuse_what_needs_an_agent(run: GrillRun, options: GrillOptions) -> None:
     """Raise if a call without `--agent` asks for something that takes one."""
     if options.answer:
         what = "--answer"
@@ -93,8 +94,8 @@ def _require_no_need_of_agent(run: GrillRun, options: GrillOptions) -> None:
     raise InputError(f"{what} needs an agent to play the roles; name one with --agent")
 
 
-def _make_agents(root: Path, options: GrillOptions, progress: Progress) -> tuple[Agent, Agent]:
-    """Return the agent for the other roles and the judge's, which share one budget."""
+def _make_agents(root: Path, options: GrillOptions, progress: Progress) -> RoleAgents:
+    """Return the roles' agents, which share one budget. Raise if one is missing, or can't be read-only."""
     settings = load_settings(on_disk(root), options.settings)
     shell = _role_shell(root, settings)
     budget = Budget(settings.budget_usd, settings.budget_minutes)
@@ -107,7 +108,7 @@ def _make_agents(root: Path, options: GrillOptions, progress: Progress) -> tuple
     judge = Agent(judge_settings, shell, budget, progress)
     agent.check(may_write=False)
     judge.check(may_write=False)
-    return agent, judge
+    return RoleAgents(judge, others=agent)
 
 
 def _role_shell(root: Path, settings: Settings) -> Shell:
@@ -130,8 +131,7 @@ def _load_same_run(folder: RunFolder, plan: Plan | None, choices: Choices, progr
     if difference is None:
         difference = _choices_difference(run, choices)
     if difference:
-        complaint = f"{difference}, and a run is never replaced; name another --run-dir"
-        raise InputError(Problem(complaint, str(folder.path)))
+        raise folder.refusal(f"{difference}, and a run is never replaced; name another --run-dir")
     if plan and not _has_known_text(plan, run):
         progress(Notice("The plan has changed since the run began. The run goes on from its own drafts."))
     return run
@@ -166,35 +166,76 @@ def _choices_difference(run: GrillRun, choices: Choices) -> str | None:
     return None
 
 
-def _play_roles(
-    folder: RunFolder,
-    run: GrillRun,
-    root: Path,
-    agents: tuple[Agent, Agent],
-    options: GrillOptions,
-    progress: Progress,
-) -> GrillRun:
-    """Take the person's answer, if any, run the loop if it can go on, and say what the roles cost."""
-    agent, judge = agents
-    logs = _logs_folder(folder, run)
-    _remove_other_runs_logs(logs)
-    # If this file outlives the call, the same command typed again must not answer a later question too.
-    answer_in_use = logs / "answer"
-    if options.answer:
-        answer = agent.shell.mask(printable(options.answer).strip())
-        run = _take_answer(folder, run, answer, answer_in_use, progress)
-    if not run.finished and not run.unanswered_escalation:
-        run = _run_loop(folder, run, root, agents, options.sources, progress)
-    answer_in_use.unlink(missing_ok=True)
-    cost = (agent.usage + judge.usage).cost_usd
-    if cost:
-        progress(Notice(f"The roles cost ${cost:.2f} in this call."))
-    return run
+@dataclass(frozen=True)
+class _AgentCall:
+    """The part of a call in which agents play the roles. The run folder is locked throughout."""
 
+    folder: RunFolder
+    root: Path
+    agents: RoleAgents
+    sources: Sequence[Path]
+    progress: Progress
 
-def _logs_folder(folder: RunFolder, run: GrillRun) -> Path:
-    """Return where a run's journal and its roles' logs are kept."""
-    return folder.state_folder / "runs" / digest(run.run_id)
+    def play(self, run: GrillRun, answer: str | None) -> GrillRun:
+        """Take the person's answer, if any, run the loop if it can go on, and say what the roles cost."""
+        logs = self.folder.state_folder / "runs" / digest(run.run_id)
+        _remove_other_runs_logs(logs)
+        # If this file outlives the call, the same command typed again must not answer a later question too.
+        answer_in_use = logs / "answer"
+        if answer:
+            run = self._take_answer(run, self.agents.mask(printable(answer).strip()), answer_in_use)
+        if not run.finished and not run.unanswered_escalation:
+            run = self._run_loop(run, logs)
+        answer_in_use.unlink(missing_ok=True)
+        cost = self.agents.usage.cost_usd
+        if cost:
+            self.progress(Notice(f"The roles cost ${cost:.2f} in this call."))
+        return run
+
+    def _take_answer(self, run: GrillRun, answer: str, answer_in_use: Path) -> GrillRun:
+        """Save the answer to the question that waits. An answer that was taken before is only remarked on."""
+        if run.blocking_escalation and read_if_present(answer_in_use) != answer.encode():
+            run = self.folder.set_status(replace(run, answer=answer), RunStatus.ACTIVE)
+            write_atomically(answer_in_use, answer.encode())
+            return run
+        earlier_answers = [packet.answer for packet in run.packets]
+        if answer != run.answer and answer not in earlier_answers:
+            raise InputError("no question is waiting for an answer; leave out --answer")
+        self.progress(Notice("That answer has already been taken."))
+        return run
+
+    def _run_loop(self, run: GrillRun, logs: Path) -> GrillRun:
+        """Resume the run if it is paused, and run the loop under a guard against writes."""
+        folder, root = self.folder, self.root
+        if run.status is RunStatus.PAUSED:
+            run = folder.set_status(run, RunStatus.ACTIVE)
+        plan_path = folder.find_plan(run)
+        sources = [source.resolve() for source in self.sources]
+        guarded = [*sources, plan_path] if plan_path else sources
+
+        with open_write_guard(root, folder, guarded) as guard:
+            run = self._give_warnings(run, guard)
+            roles = Roles(self.agents, guard, plan_path, logs)
+            journal = IterationJournal(Journal(logs))
+            loop = GrillLoop(run, folder, journal, roles, root, plan_path, sources or [root], self.progress)
+            return loop.iterate()
+
+    def _give_warnings(self, run: GrillRun, guard: WriteGuard) -> GrillRun:
+        """Say what the person should know before a role starts. An interrupted role is also logged."""
+        mask = self.agents.mask
+        if guard.workspace is None:
+            watched = "only the plan, sources and run folder are watched"
+            self.progress(Notice(f"{self.root} is large and outside git, so {watched}."))
+        draft = self.folder.read_draft(run.current_draft)
+        if mask(draft) != draft:
+            text = "The plan holds a secret variable's value. Roles see ***, and it may stay in new drafts."
+            self.progress(Notice(text))
+        interruption = guard.describe_interrupted_role()
+        if interruption:
+            text = mask(interruption)
+            self.progress(Notice(text))
+            run = self.folder.add_note(run, text)
+        return run
 
 
 def _remove_other_runs_logs(logs: Path) -> None:
@@ -202,59 +243,3 @@ def _remove_other_runs_logs(logs: Path) -> None:
     for other in list(logs.parent.glob("*")):
         if other != logs:
             shutil.rmtree(other, ignore_errors=True)
-
-
-def _take_answer(
-    folder: RunFolder, run: GrillRun, answer: str, answer_in_use: Path, progress: Progress
-) -> GrillRun:
-    """Save the answer to the question that waits. An answer that was taken before is only remarked on."""
-    if run.blocking_escalation and read_if_present(answer_in_use) != answer.encode():
-        run = folder.set_status(replace(run, answer=answer), RunStatus.ACTIVE)
-        write_atomically(answer_in_use, answer.encode())
-        return run
-    earlier_answers = [packet.answer for packet in run.packets]
-    if answer != run.answer and answer not in earlier_answers:
-        raise InputError("no question is waiting for an answer; leave out --answer")
-    progress(Notice("That answer has already been taken."))
-    return run
-
-
-def _run_loop(
-    folder: RunFolder,
-    run: GrillRun,
-    root: Path,
-    agents: tuple[Agent, Agent],
-    given_sources: Sequence[Path],
-    progress: Progress,
-) -> GrillRun:
-    """Run the loop with the files under watch, after saying what the person should know first."""
-    agent, judge = agents
-    mask = agent.shell.mask
-    if run.status is RunStatus.PAUSED:
-        run = folder.set_status(run, RunStatus.ACTIVE)
-    plan_path = folder.find_plan(run)
-    sources = [source.resolve() for source in given_sources]
-    watched = list(sources)
-    if plan_path:
-        watched.append(plan_path)
-    if not sources:
-        sources = [root]
-
-    with open_watcher(root, folder, watched) as watcher:
-        if watcher.workspace is None:
-            text = f"{root} is large and outside git, so only the plan, sources and run folder are watched."
-            progress(Notice(text))
-        draft = folder.read_draft(run.current_draft)
-        if mask(draft) != draft:
-            text = "The plan holds a secret variable's value. Roles see ***, and it may stay in new drafts."
-            progress(Notice(text))
-        interruption = watcher.describe_interrupted_role()
-        if interruption:
-            text = mask(interruption)
-            progress(Notice(text))
-            run = folder.add_note(run, text)
-
-        logs = _logs_folder(folder, run)
-        roles = Roles(agent, judge, watcher, plan_path, logs)
-        journal = IterationJournal(Journal(logs))
-        return GrillLoop(run, folder, journal, roles, root, plan_path, sources, progress).iterate()

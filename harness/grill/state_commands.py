@@ -21,11 +21,9 @@ from harness.grill.records import (
     FINAL,
     GrillRun,
     Mode,
-    RecordedPacket,
     RunStatus,
     StopReason,
     Thresholds,
-    draft_name,
 )
 from harness.grill.rules import packet_refusals, status_refusal
 from harness.progress import Notice, Progress
@@ -45,6 +43,7 @@ class Choices:
 
     @property
     def rubric_fits_kind(self) -> bool:
+        """Whether the default rubric is made for this kind of plan, or the user chose another."""
         if self.kind is None or self.kind.lower() in _DEFAULT_RUBRIC_KINDS:
             return True
         return self.rubric not in (None, DEFAULT_RUBRIC)
@@ -103,19 +102,11 @@ def record(folder: RunFolder, packet_file: Path, candidate_file: Path | None, re
         run = folder.load_intact()
         refusal = status_refusal(run, resume)
         if refusal:
-            raise InputError(Problem(refusal, str(folder.path)))
+            raise folder.refusal(refusal)
         refusals = packet_refusals(run, packet, candidate_hashes)
         if refusals:
             raise InputError(*(Problem(refusal, str(packet_file)) for refusal in refusals))
-        iteration = run.iteration + 1
-        recorded = RecordedPacket(
-            **vars(packet),
-            iteration=iteration,
-            recorded_at=now(),
-            new_draft=draft_name(iteration) if candidate_file else None,
-            answer=run.answer,
-        )
-        return folder.record(run, recorded, candidate_text)
+        return folder.record(run, packet, candidate_text)
 
 
 def validate(folder: RunFolder) -> GrillRun:
@@ -131,8 +122,7 @@ def abort(folder: RunFolder, reason: StopReason, detail: str | None) -> GrillRun
     with folder.lock():
         run = folder.load_intact()
         if run.finished:
-            complaint = f"the run has finished ({run.status}); nothing is left to abort"
-            raise InputError(Problem(complaint, str(folder.path)))
+            raise folder.refusal(f"the run has finished ({run.status}); nothing is left to abort")
         return folder.set_status(run, RunStatus.STOPPED, reason, detail)
 
 
@@ -141,10 +131,8 @@ def finalize(folder: RunFolder, apply: bool) -> GrillRun:
     with folder.lock():
         run = folder.load_intact()
         if not run.finished:
-            complaint = (
-                f"the run is {run.status}, not finished; go on with it, or end it with `enso grill abort`"
-            )
-            raise InputError(Problem(complaint, str(folder.path)))
+            advice = "go on with it, or end it with `enso grill abort`"
+            raise folder.refusal(f"the run is {run.status}, not finished; {advice}")
         # Whatever can be refused is refused before either file is written.
         replacement = _plan_replacement(folder, run) if apply else None
         folder.write_final(run)

@@ -11,7 +11,9 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from harness import store
+from msgspec import Struct
+
+from harness import store, stored
 from harness.agents.messages import AgentFailed
 from harness.baseline.snapshots import Snapshot
 from harness.baseline.workspace import Workspace
@@ -32,39 +34,16 @@ _RUN_FILES = (STATE, LOG, FINAL, UNDO)
 _Stamp = tuple[int, int]
 
 
-@dataclass(frozen=True)
-class _StoredSnapshot:
-    """A snapshot in a `_StoredWatch`. This type is kept only for storage: its fields are the format."""
-
-    tree: str
-    ignored: tuple[str, ...] = ()
-    unwatched: tuple[str, ...] = ()
-    byproducts: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class _StoredWatch:
+class _StoredWatch(Struct):
     """How files stood when a role began. This type is kept only for storage: its fields are the format."""
 
     role: str
-    before: _StoredSnapshot | None
+    before: stored.Snapshot | None
     stamps: dict[str, _Stamp]
 
 
-def _store_snapshot(snapshot: Snapshot | None) -> _StoredSnapshot | None:
-    if snapshot is None:
-        return None
-    return _StoredSnapshot(snapshot.tree, snapshot.ignored, snapshot.unwatched, snapshot.byproducts)
-
-
-def _load_snapshot(stored: _StoredSnapshot | None) -> Snapshot | None:
-    if stored is None:
-        return None
-    return Snapshot(stored.tree, stored.ignored, stored.unwatched, stored.byproducts)
-
-
 @dataclass(frozen=True)
-class Watcher:
+class WriteGuard:
     """Compare the working tree by snapshots, and what lies beyond it by each file's size and time."""
 
     root: Path
@@ -79,11 +58,12 @@ class Watcher:
 
         The note is also saved, so that the next call can tell what happened if this one is killed.
         """
-        run_dir = self.folder.path.resolve()
-        run_files = {run_dir / name: read_if_present(run_dir / name) for name in (*_RUN_FILES, *run.drafts)}
+        run_paths = [self._run_dir / name for name in (*_RUN_FILES, *run.drafts)]
+        run_files = {path: read_if_present(path) for path in run_paths}
         snapshot = self.workspace.snapshot() if self.workspace else None
         stamps = self._stamps()
-        store.save(_watch_file(self.folder), _StoredWatch(role, _store_snapshot(snapshot), stamps))
+        before = stored.convert(snapshot, stored.Snapshot) if snapshot else None
+        store.save(_watch_file(self.folder), _StoredWatch(role, before, stamps))
 
         def require_no_change() -> None:
             changed = self._changed_since(snapshot, stamps)
@@ -99,40 +79,41 @@ class Watcher:
         return require_no_change
 
     def describe_interrupted_role(self) -> str | None:
-        """Return a sentence on the files that changed since a role began whose end no call saw, if any did.
+        """If an earlier call was killed while a role ran, return a sentence on the files changed since.
 
-        A person may have changed them.
+        It is no error, because a person may have changed them.
         """
         watch = store.load(_watch_file(self.folder), _StoredWatch)
         if watch is None:
             return None
-        snapshot = _load_snapshot(watch.before)
+        snapshot = stored.convert(watch.before, Snapshot) if watch.before else None
         if snapshot and not (self.workspace and self.workspace.holds(snapshot)):
             return None
-        run_dir = self.folder.path.resolve()
-        changed = {
-            path for path in self._changed_since(snapshot, watch.stamps) if not path.is_relative_to(run_dir)
-        }
+        changed = self._changed_since(snapshot, watch.stamps)
+        changed = {path for path in changed if not path.is_relative_to(self._run_dir)}
         if not changed:
             return None
         return f"The {watch.role} was cut short, and may have changed {listing(self._names(changed), 20)}."
+
+    @property
+    def _run_dir(self) -> Path:
+        return self.folder.path.resolve()
 
     def _changed_since(self, snapshot: Snapshot | None, stamps: dict[str, _Stamp]) -> set[Path]:
         """Return the files that have changed, less those that a role is not blamed for."""
         names = [name for name, _ in stamps.items() ^ self._stamps().items()]
         if self.workspace and snapshot:
             names += self.workspace.compare(snapshot, self.workspace.snapshot()).paths
-        run_dir = self.folder.path.resolve()
         changed = set()
         for name in names:
             path = Path(os.path.normpath(self.root / name))
-            if not _may_hold_our_output(path) and not _belongs_to_another_run(path, run_dir):
+            if not _may_hold_our_output(path) and not _belongs_to_another_run(path, self._run_dir):
                 changed.add(path)
         return changed
 
     def _stamps(self) -> dict[str, _Stamp]:
         stamps = {}
-        for place in (self.folder.path.resolve(), *self.other_paths):
+        for place in (self._run_dir, *self.other_paths):
             for path, stamp in islice(_walk(place), _MAX_FILES):
                 stamps[str(path)] = stamp
         return stamps
@@ -142,18 +123,18 @@ class Watcher:
 
 
 @contextmanager
-def open_watcher(root: Path, folder: RunFolder, plan_and_sources: Sequence[Path]) -> Iterator[Watcher]:
-    """Give a watcher, and afterwards remove its snapshots, unless a role that was cut short needs them."""
+def open_write_guard(root: Path, folder: RunFolder, plan_and_sources: Sequence[Path]) -> Iterator[WriteGuard]:
+    """Yield a guard, and afterwards remove its snapshots, unless a role that was cut short needs them."""
     repository = Repository.around(root)
     if repository is None and _is_too_large(root):
-        yield Watcher(root, folder, plan_and_sources, None)
+        yield WriteGuard(root, folder, plan_and_sources, None)
         return
     try:
         with Workspace.open(root, repository, folder.state_folder) as workspace:
             other_paths = [
                 path for path in plan_and_sources if path.is_file() or not path.is_relative_to(root)
             ]
-            yield Watcher(root, folder, other_paths, workspace)
+            yield WriteGuard(root, folder, other_paths, workspace)
     finally:
         for index in list(folder.state_folder.glob("index-*")):
             shutil.rmtree(index, ignore_errors=True)
