@@ -223,16 +223,14 @@ def _result_files(run: GrillRun) -> dict[str, str]:
 
 
 def _progress_printer(quiet: bool) -> Progress:
-    """Return a callback that shows the notices plainly and the roles' own output dimly, or not at all."""
+    """Return a callback that shows the notices undimmed, and the roles' own output unless `quiet`."""
     terminal = Terminal()
 
     def show(update: Update) -> None:
         if isinstance(update, Notice):
             say(paint(indent(update.text, "  ")))
-        elif not isinstance(update, AgentLine):
+        elif not (quiet and isinstance(update, AgentLine)):
             terminal(update)
-        elif not quiet:
-            say(paint(f"  {update.role} │ {update.text}", dim=True))
 
     return show
 
