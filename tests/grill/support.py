@@ -12,6 +12,8 @@ from tests.support import Project
 
 PLAN = "# Plan\n\nSend one email.\n"
 NEW = "# Plan\n\nSend two emails to the café.\n"
+QUICK_PASS = ("--stable-iterations", "1")
+"""Flags that end a run an iteration sooner. Starting a role is most of a test's time."""
 MAXIMA = {
     "objective_target": 15,
     "evidence_denominator": 20,

@@ -5,6 +5,8 @@ import random
 from harness.errors import InputError
 from harness.grill import state_commands
 from harness.grill.folder import RunFolder
+from harness.grill.records import Decision, Route
+from harness.grill.rules import ALLOWED_DECISIONS
 from harness.progress import no_progress
 from tests.grill.support import (
     MAXIMA,
@@ -94,26 +96,35 @@ def test_escalations_do_not_carry_a_run_past_its_limit(tmp_path):
     assert ending(call) == (0, "stopped", "max_iterations")
 
 
-def record_any_packet(hand, dice, held_score):
-    """Record a random packet in this process: the test records too many to start the command for each."""
+def record_any_packet(hand, dice, run):
+    """Record a random packet in this process: the test records too many to start the command for each.
+
+    Its parts usually agree with each other, or nearly every packet would be refused.
+    """
+
+    def usually(fitting, others):
+        return fitting if dice.random() < 0.9 else dice.choice(others)
+
+    route = dice.choice(list(Route))
+    decision = usually(dice.choice(ALLOWED_DECISIONS[route, run.mode]), list(Decision))
+    is_revised = decision.keeps_candidate and dice.random() < 0.3
     judged = verdict(
-        dice.choice([held_score or 0, dice.randint(0, 100), dice.randint(85, 100)]),
-        dice.choice(["ACCEPT", "CONSERVATIVE", "REJECT", "USER_REQUIRED"]),
+        dice.choice([run.score or 0, dice.randint(0, 100), dice.randint(85, 100)]),
+        decision,
         vetoes=dice.choice([[], [], ["No audience"]]),
         high_impact_open=dice.choice([[], [], ["Cost"]]),
-        material_new_issue=dice.random() < 0.3,
+        material_new_issue=usually(is_revised, [True, False]),
     )
-    route = dice.choice(["FAST_PASS", "RESEARCH", "JUDGE", "ESCALATE"])
-    candidate = dice.choice([None, None, f"# Plan {dice.random()}\n"])
+    candidate = f"# Plan {dice.random()}\n" if is_revised else None
     hand.write(judged, route, candidate)
     candidate_file = hand.home / "candidate.md" if candidate else None
-    resume = dice.random() < 0.3
+    resume = usually(run.status == "paused", [True, False])
     return state_commands.record(RunFolder(hand.folder), hand.home / "packet.json", candidate_file, resume)
 
 
 def test_on_any_packets_a_run_ends_in_time_never_passes_with_a_veto_and_only_grows(tmp_path):
     endings = set()
-    for seed in range(80):
+    for seed in range(50):
         dice = random.Random(seed)
         limit, mode = dice.randint(1, 8), dice.choice(["supervised", "autonomous"])
         hand = ByHand(tmp_path / str(seed))
@@ -125,7 +136,7 @@ def test_on_any_packets_a_run_ends_in_time_never_passes_with_a_veto_and_only_gro
         while not run.finished:
             assert run.iteration < limit, seed
             try:
-                run = record_any_packet(hand, dice, run.score)
+                run = record_any_packet(hand, dice, run)
             except InputError:
                 assert files_in(hand.folder) == before, seed
                 continue

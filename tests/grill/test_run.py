@@ -1,11 +1,23 @@
 """`enso grill run`, with scripted roles."""
 
 import json
+import shlex
 import subprocess
 
+import pexpect
 import pytest
 
-from tests.grill.support import PLAN, ByHand, ScriptedRoles, accept, ending, issue, sha256, verdict
+from tests.grill.support import (
+    PLAN,
+    QUICK_PASS,
+    ByHand,
+    ScriptedRoles,
+    accept,
+    ending,
+    issue,
+    sha256,
+    verdict,
+)
 from tests.support import STORY, is_running, story_text, wait_until
 
 ONCE = ("--max-iterations", "1")
@@ -28,9 +40,9 @@ def test_each_role_sees_only_its_own_inputs(project):
         drafter=[["echo DRAFTER-THOUGHT >&2", "```markdown\n# Plan\n\nEmail twelve people.\n```"]],
         judge=[accept(90, rationale="JUDGE-THOUGHT")],
     )
-    call = roles.run("--source", "data")
+    call = roles.run("--source", "data", *QUICK_PASS)
     assert ending(call) == (0, "passed", "quality_threshold_met")
-    assert roles.order == "grill research drafter judge grill grill"
+    assert roles.order == "grill research drafter judge grill"
     assert (project.read("plan.md"), project.read(".grill-loop/final.md")) == (
         PLAN,
         "# Plan\n\nEmail twelve people.\n",
@@ -58,7 +70,7 @@ def test_each_role_sees_only_its_own_inputs(project):
 def test_a_supervised_escalation_waits_for_an_answer(project):
     judged = [verdict(60, "USER_REQUIRED", high_impact_open=["Money"]), accept(90)]
     roles = ScriptedRoles(project, grill=[HUMAN, issue(**FAST)], judge=judged)
-    assert "No --mode was given" in roles.run().stderr
+    assert "No --mode was given" in roles.run(*QUICK_PASS).stderr
     waiting = roles.run()
     assert ending(waiting) == (3, "paused", "user_required")
     assert all(text in waiting.stderr for text in ("May we spend it?", "Trial users.", '--answer "…"'))
@@ -71,7 +83,7 @@ def test_a_supervised_escalation_waits_for_an_answer(project):
         "quality_threshold_met",
         0,
     )
-    assert roles.order == "grill judge drafter judge grill grill"
+    assert roles.order == "grill judge drafter judge grill"
     assert "Up to 500 euros." in roles.seen("drafter")
     assert "Up to 500 euros." in project.read(".grill-loop/decisions.md")
     assert "no question is waiting" in roles.run("--answer", "More.").stderr
@@ -80,7 +92,7 @@ def test_a_supervised_escalation_waits_for_an_answer(project):
 def test_an_autonomous_escalation_takes_the_narrow_branch_and_stays_pending(project):
     judged = [accept(90, "CONSERVATIVE", high_impact_open=["Money"])]
     roles = ScriptedRoles(project, grill=[HUMAN, issue(**FAST)], judge=judged)
-    call = roles.run(*AUTONOMOUS)
+    call = roles.run(*AUTONOMOUS, *QUICK_PASS)
     assert ending(call) == (3, "conditional_pass", "quality_threshold_met")
     assert "Open escalations\n  May we spend it?" in call.stderr
     assert "narrower branch" in roles.seen("drafter")
@@ -145,6 +157,16 @@ def test_a_role_that_changes_a_file_fails_at_once(project, command, name):
     assert project.enso("grill", "validate", "--run-dir", "../run").json["iteration"] == 0
 
 
+def test_at_a_terminal_a_roles_output_takes_the_place_of_the_running_line(project, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    roles = ScriptedRoles(project, grill=[["echo thinking >&2; touch stray", issue()]])
+    shown = pexpect.run(
+        shlex.join(["enso", "grill", "run", "plan.md", "--agent", roles.command]), cwd=project.root
+    )
+    (line,) = [line for line in shown.decode().split("\n") if "thinking" in line]
+    assert "running" not in line.rpartition("\r\x1b[K")[2]
+
+
 def test_the_tools_own_output_and_a_neighbouring_run_are_no_changes(project):
     neighbour = "mkdir -p other/drafts; echo x | tee other/drafts/000-baseline.md other/state.json >&2"
     roles = ScriptedRoles(project, grill=[[neighbour, issue()]])
@@ -164,16 +186,16 @@ def test_without_an_agent_autonomous_refuses_and_supervised_goes_on_by_record(pr
 
 def test_another_kind_stays_supervised_unless_it_has_a_rubric(project):
     project.write("poem.toml", 'vetoes = ["It is dull."]\ndimensions.wit = 100\n')
-    roles = ScriptedRoles(project, judge=[verdict(), verdict(maxima={"wit": 100})])
-    plain = roles.run(*AUTONOMOUS, *ONCE, "--kind", "poem")
+    roles = ScriptedRoles(project, judge=[verdict(maxima={"wit": 100})])
+    plain = project.enso("grill", "run", "plan.md", "--json", *AUTONOMOUS, "--kind", "poem")
     assert (plain.json["mode"], "not for the kind `poem`" in plain.stderr) == ("supervised", True)
     fitted = roles.run(*AUTONOMOUS, *ONCE, "--kind", "poem", "--rubric", "poem.toml", "--run-dir", "second")
     assert (fitted.json["mode"], fitted.json["current_score"]) == ("autonomous", 70)
-    assert ("It is dull." in roles.seen("judge", 1), "mechanism" in roles.seen("judge", 1)) == (True, False)
+    assert ("It is dull." in roles.seen("judge"), "mechanism" in roles.seen("judge")) == (True, False)
 
 
 def test_a_run_is_not_passed_off_as_one_on_another_plan_or_other_terms(project):
-    roles, hand = ScriptedRoles(project), ByHand.begin(project.root, "--stable-iterations", "1")
+    roles, hand = ScriptedRoles(project), ByHand.begin(project.root, *QUICK_PASS)
     hand.record(verdict(90))
     project.write("other.md", "# Other\n")
     assert "another plan" in roles.run(plan="other.md").stderr
@@ -235,13 +257,13 @@ def test_a_story_cannot_pass_while_lint_refuses_it(project):
     mended = story_text("`make test || true` passes", extra="**Branch:** not-made-yet\n")
     project.commit({"plan.md": story_text()})
     pleased = verdict(95, maxima=maxima)
-    judged = [pleased, pleased, accept(100, maxima=maxima), verdict(100, maxima=maxima)]
+    judged = [pleased, accept(100, maxima=maxima), verdict(100, maxima=maxima)]
     roles = ScriptedRoles(project, drafter=[mended], judge=judged)
-    call = roles.run("--rubric", "story", "--stable-iterations", "1")
-    assert (call.json["status"], call.json["iteration"]) == ("passed", 4)
+    call = roles.run("--rubric", "story", *QUICK_PASS)
+    assert (call.json["status"], call.json["iteration"]) == ("passed", 3)
     hand = ByHand(project.root)
     assert hand.validated()["valid"]
-    assert "there is no criterion" in hand.state["decisions"][1]["high_impact_open"][0]
+    assert "there is no criterion" in hand.state["decisions"][0]["high_impact_open"][0]
     assert "there is no criterion" in roles.seen("grill")
     assert all(
         text in " ".join(roles.calls[-1]["request"]["open_items"]) for text in ("can't fail", "not-made-yet")
@@ -262,7 +284,7 @@ def test_a_reply_may_spell_the_same_thing_another_way(project):
 
 def test_a_run_folder_is_no_stray_write_until_it_is_edited(project):
     project.story("`test -f plan.md` passes")
-    assert ScriptedRoles(project).run().code == 0
+    assert ScriptedRoles(project).run(*QUICK_PASS).code == 0
     assert project.enso("verify", STORY).code == 0
     project.write(".grill-loop/final.md", "Something else\n")
     assert project.verify().findings == [("OBJECTIVE", "scope")]
