@@ -3,7 +3,7 @@
 import json
 import re
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
@@ -12,9 +12,9 @@ from harness.agents import acp
 from harness.agents.acp.events import BRIDGE_SECONDS, bridge_command, require_usable
 from harness.agents.budget import MAX_WAIT_MINUTES, Backoff, Budget
 from harness.agents.json_filter import JsonFilter
-from harness.agents.messages import AgentFailed, Failure, Reply, Request, UnusableReply
+from harness.agents.messages import LOG_FILE, PROMPT_FILE, AgentFailed, Failure, Reply, Request, UnusableReply
 from harness.agents.presets import load_preset
-from harness.agents.presets.base import Preset
+from harness.agents.presets.base import Invocation, Preset
 from harness.agents.presets.call_context import CallContext, Version
 from harness.agents.versions import advice_on, require_supported, version_of
 from harness.config import AgentSettings
@@ -31,6 +31,15 @@ Answer = TypeVar("Answer")
 
 _ARGUMENT_REFERENCE = r"\$\{?[@*1-9]"  # as in `"$@"`, `$*` and `${1}`
 _SHELL_OPERATOR = r"[\n;&|#<>()]"  # whatever makes shell text more than one simple command
+
+
+@dataclass(frozen=True)
+class _Call:
+    """One agent process that has ended."""
+
+    reply: Reply
+    folder: Path
+    """The folder with its prompt and its log."""
 
 
 @dataclass
@@ -55,18 +64,27 @@ class Agent:
     _version: Version | None = None
     _settings_seen: dict[str, list[bytes]] = field(default_factory=dict)
 
+    @property
+    def command(self) -> str:
+        """A preset's name, `acp:COMMAND`, or shell text."""
+        return str(self.settings.command)
+
+    @property
+    def preset(self) -> Preset | None:
+        return load_preset(self.command)
+
     def check(self, may_write: bool) -> None:
-        """Raise an error if the agent is a preset that can't take this role or isn't installed."""
-        name = str(self.settings.command)
-        if name.startswith(acp.PREFIX):
-            require_usable(name)
-        preset = load_preset(name)
-        if preset is None:
+        """Raise an error if the agent is known to be missing, or can't take this role."""
+        if self.command.startswith(acp.PREFIX):
+            require_usable(self.command)
+        if self.preset is None:
             return
-        if not may_write and not preset.can_read_only:
-            raise InputError(f"{name} can only be a generator; name another agent for a role that only reads")
-        if not shutil.which(name, path=self.shell.env.get("PATH")):
-            raise CouldNotRun(f"{name} is not on PATH; install it, or name another agent")
+        if not may_write and not self.preset.can_read_only:
+            raise InputError(
+                f"{self.command} can only be a generator; name another agent for a role that only reads"
+            )
+        if not shutil.which(self.command, path=self.shell.env.get("PATH")):
+            raise CouldNotRun(f"{self.command} is not on PATH; install it, or name another agent")
 
     def ask(
         self,
@@ -84,7 +102,8 @@ class Agent:
         backoff = Backoff(self.budget)
         next_request = request
         for is_last_try in (False, True):
-            reply, log = self._call_until_not_rate_limited(next_request, logs, after_call, backoff)
+            call = self._call_until_not_rate_limited(next_request, logs, after_call, backoff)
+            reply = call.reply
             if _is_readable(reply, request):
                 try:
                     return read(reply.text)
@@ -95,14 +114,15 @@ class Agent:
                 complaint = f"{reply.failure}: {reply.detail}"
             if not is_last_try:
                 self.progress(Notice(f"The {request.role} {complaint.rstrip('.')}. Trying once more."))
+        log = call.folder / LOG_FILE
         raise AgentFailed(
-            f"the {request.role} {complaint} (second try); see {log}{self._version_advice(reply, log.parent)}"
+            f"the {request.role} {complaint} (second try); see {log}{self._version_advice(call)}"
         )
 
     def _call_until_not_rate_limited(
         self, request: Request, logs: Path, after_call: Callable[[], None], backoff: Backoff
-    ) -> tuple[Reply, Path]:
-        """Make one try, waiting out any rate limits, and return the reply and the path of its log."""
+    ) -> _Call:
+        """Make one try, which is as many calls as it takes to wait out rate limits, and return the last."""
         while True:
             self.budget.check()
             folder = _new_call_folder(logs, request.role)
@@ -111,12 +131,11 @@ class Agent:
             after_call()
 
             complaint = f"the {request.role} {reply.failure}: {reply.detail.rstrip('.')}"
-            preset = load_preset(self.settings.command)
             if reply.failure is Failure.UNAUTHORISED:
-                advice = preset.login_advice if preset else "log in with the agent's own command"
+                advice = self.preset.login_advice if self.preset else "log in with the agent's own command"
                 raise AgentFailed(f"{complaint}; {advice}")
             if reply.failure not in (Failure.RATE_LIMITED, Failure.UNAVAILABLE):
-                return reply, folder / "output.log"
+                return _Call(reply, folder)
 
             seconds = backoff.next_wait(reply.retry_seconds)
             if seconds is None:
@@ -135,65 +154,61 @@ class Agent:
         json_filter = JsonFilter(is_reply_json=not request.may_write)
 
         def show(line: str) -> None:
-            shown = json_filter(line)
+            shown = json_filter.visible_part(line)
             if shown is not None:
                 self.progress(AgentLine(request.role, shown))
 
-        settings, shell = self.settings, with_login(self.shell, str(self.settings.command))
-        preset = load_preset(settings.command)
-        if preset:
-            argv, variables = self._preset_command(preset, request, folder)
+        shell = with_login(self.shell, self.command)
+        timeout = self.settings.timeout
+        if self.preset:
+            invocation = self._invocation(self.preset, request, folder)
+            argv = invocation.command_line(self.command, self.settings.model, self.settings.args)
+            variables = invocation.env
             shell = replace(shell, mask=shell.mask.including(Mask.of(variables).values))
-            if preset.writes_in_folder:
+            if self.preset.writes_in_folder:
                 shell = shell.writing_to(folder)
         else:
-            argv, variables = self._shell_command(request.role), {"ENSO_MODEL": settings.model or ""}
-        if str(settings.command).startswith(acp.PREFIX):
-            argv = bridge_command(argv, request, settings)
-            settings = replace(settings, timeout=settings.timeout + BRIDGE_SECONDS)
+            argv = self._shell_command(request.role)
+            variables = {"ENSO_MODEL": self.settings.model or ""}
+        if self.command.startswith(acp.PREFIX):
+            argv = bridge_command(argv, request, self.settings)
+            timeout += BRIDGE_SECONDS
         shell = shell.with_env({**variables, **self._write_request(request, folder)})
         with busy(self.progress, f"the {request.role}"):
-            return launch(argv, settings, shell, folder, show)
+            return launch(self.command, argv, timeout, shell, folder, show)
 
     def _shell_command(self, role: str) -> list[str]:
         """Return the words that run the agent's shell text."""
-        command, args = str(self.settings.command).removeprefix(acp.PREFIX), self.settings.args
+        command, args = self.command.removeprefix(acp.PREFIX), self.settings.args
         if args and _can_append_arguments(command):
             command = f'{command.strip()} "$@"'
         return [self.shell.bash, "-c", command, role, *args]
 
-    def _preset_command(
-        self, preset: Preset, request: Request, folder: Path
-    ) -> tuple[list[str], Mapping[str, str]]:
-        """Return the words that start a preset's CLI, and the environment variables that go with them."""
-        program, args = str(self.settings.command), self.settings.args
+    def _invocation(self, preset: Preset, request: Request, folder: Path) -> Invocation:
+        """Return how to start a preset's CLI. Raise CouldNotRun if the CLI is too old."""
         version = self._ask_version(folder) if preset.oldest else ()
-        require_supported(program, preset, version)
-        context = CallContext(self.shell.root, folder, self.shell.env, args, version, self._settings_seen)
-        invocation = preset.invocation(request, context)
-        argv = [program, *invocation.args]
-        if self.settings.model:
-            argv += ["--model", self.settings.model]
-        argv += args if invocation.users_args is None else invocation.users_args
-        return [*argv, *invocation.last_args], invocation.env
+        require_supported(self.command, preset, version)
+        context = CallContext(
+            self.shell.root, folder, self.shell.env, self.settings.args, version, self._settings_seen
+        )
+        return preset.invocation(request, context)
 
     def _ask_version(self, folder: Path) -> Version:
+        """Return the CLI's version. The CLI is asked only once."""
         if self._version is None:
-            program = str(self.settings.command)
-            self._version = version_of(program, with_login(self.shell, program), folder)
+            self._version = version_of(self.command, with_login(self.shell, self.command), folder)
         return self._version
 
-    def _version_advice(self, reply: Reply, folder: Path) -> str:
+    def _version_advice(self, call: _Call) -> str:
         """Return the end of an error message, if a preset's CLI failed and its version may be why."""
-        preset = load_preset(self.settings.command)
-        if preset is None or reply.failure is not Failure.FAILED:
+        if self.preset is None or call.reply.failure is not Failure.FAILED:
             return ""
-        return advice_on(str(self.settings.command), preset, self._ask_version(folder))
+        return advice_on(self.command, self.preset, self._ask_version(call.folder))
 
     def _write_request(self, request: Request, folder: Path) -> dict[str, str]:
         """Write the prompt and its inputs, masked, and return the variables that tell the agent of them."""
         mask = self.shell.mask
-        prompt_file = folder / "prompt.md"
+        prompt_file = folder / PROMPT_FILE
         prompt_file.write_bytes(mask(request.prompt).encode(errors="replace"))
         inputs = {"role": request.role, "iteration": request.iteration, **request.inputs}
         request_file = folder / "request.json"
@@ -210,14 +225,14 @@ class Agent:
         """Charge a call to the budget, and report a cost that is unknown and edits that were refused."""
         self.usage += reply.usage
         self.refused = reply.refused
-        self.limit_notice = "" if reply.failure else reply.detail
+        self.limit_notice = reply.limit_notice
         self.edited.update(reply.edited)
         self.budget.charge(reply.usage)
         if reply.failure is None and reply.usage.cost_usd is None and self.budget.usd is not None:
             text = f"The {request.role} reports no cost, so the budget in dollars can't count it."
             self.progress(Notice(text))
         if request.may_write and reply.refused:
-            self.progress(Notice(f"{self.settings.command} refused these edits: {listing(reply.refused)}."))
+            self.progress(Notice(f"{self.command} refused these edits: {listing(reply.refused)}."))
 
 
 def _is_readable(reply: Reply, request: Request) -> bool:

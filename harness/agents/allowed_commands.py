@@ -1,15 +1,20 @@
 """List the commands that an agent may run. CLIs ask for permission for each part of a compound command."""
 
-from collections.abc import Iterable
+from harness.agents.messages import Request
 
 
-def permitted(commands: Iterable[str]) -> list[str]:
-    """Return each command, and each simple command in it, with and without its redirections."""
+def allowed_commands(request: Request) -> list[str]:
+    """Return each command of `may_run`, and each simple command in it, with and without its redirections.
+
+    An agent that may not write may run nothing.
+    """
+    if not request.may_write:
+        return []
     # The supervisor imports this module with the presets, and has no use for the parser.
     from harness.shell.parser import before_redirections, parse_command
 
     found = []
-    for command in commands:
+    for command in request.may_run:
         found.append(command)
         parsed = parse_command(command)
         if parsed is None:

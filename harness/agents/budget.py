@@ -35,7 +35,7 @@ class Budget:
 
     @property
     def cost(self) -> float:
-        """The dollars charged so far."""
+        """The dollars charged so far. Parallel stories override this with a sum that they share."""
         return self._charged_usd
 
     def check(self, after_seconds: float = 0) -> None:
@@ -43,7 +43,8 @@ class Budget:
         cost = self.cost
         if self.usd is not None and cost >= self.usd:
             raise BudgetSpent(f"agents have cost ${cost:.2f}, and the budget is ${self.usd:.2f}")
-        if self.minutes is not None and time.monotonic() - self._started + after_seconds >= self.minutes * 60:
+        elapsed = time.monotonic() - self._started
+        if self.minutes is not None and elapsed + after_seconds >= self.minutes * 60:
             state = "would be used up before the rate limit ends" if after_seconds else "is used up"
             raise BudgetSpent(f"the budget of {self.minutes:g} minutes {state}")
 

@@ -20,6 +20,12 @@ _NUMBER_AND_UNIT = r"(\d+(?:\.\d+)?) ?(ms|mil|[mhd])?"
 # A local time, as codex gives it: `try again at 3:45 PM`, or `at Jan 5th, 2027 3:45 PM`.
 _RETRY_AT = r"try again at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)"
 _SECONDS_BY_UNIT = {"": 1, "ms": 0.001, "mil": 0.001, "m": 60, "h": 3600, "d": 86400}
+# Punctuation, and a label such as `API Error:`.
+_BEFORE_A_NOTICE = r"\W*(?:(?:api )?error\W+)?"
+
+_TOO_LONG_FOR_A_NOTICE = 600
+_MOST_LINES_OF_A_NOTICE = 4
+_LONGEST_DETAIL = 300
 
 
 def failed_reply(error: str, status: int | None = None, retry_seconds: float | None = None) -> Reply:
@@ -34,18 +40,25 @@ def failed_reply(error: str, status: int | None = None, retry_seconds: float | N
     if not retry_seconds:
         retry_seconds = _stated_retry_seconds(error)
     failure = _classify(error, status)
-    return Reply("", failure=failure, detail=one_line(error, 300), retry_seconds=retry_seconds)
+    return Reply("", failure=failure, detail=one_line(error, _LONGEST_DETAIL), retry_seconds=retry_seconds)
 
 
 def limit_notice(output: str) -> str:
     """Return a shell command's output if it is nothing but a notice of a usage limit, and else nothing."""
-    lines = printable(output[:2000]).strip().split("\n")
+    if len(output) >= _TOO_LONG_FOR_A_NOTICE:
+        return ""
+    lines = printable(output).strip().split("\n")
+    if len(lines) > _MOST_LINES_OF_A_NOTICE:
+        return ""
     notices = "|".join(read_table(__file__, "failures.toml")["limit_notices"])
-    is_notice = any(re.match(rf"(?i)\W*(?:(?:api )?error\W+)?(?:{notices})", line) for line in lines)
-    return one_line(" ".join(lines), 300) if is_notice and len(lines) <= 4 and len(output) < 600 else ""
+    for line in lines:
+        if re.match(f"{_BEFORE_A_NOTICE}(?:{notices})", line, re.IGNORECASE):
+            return one_line(" ".join(lines), _LONGEST_DETAIL)
+    return ""
 
 
 def _classify(error: str, status: int | None) -> Failure:
+    """Return the kind of failure by the HTTP status or, if that is absent or vague, by the error's words."""
     table = read_table(__file__, "failures.toml")
     if _mentions_any(error, table["unpaid_phrases"]):
         return Failure.FAILED
@@ -71,6 +84,7 @@ def _stated_status(error: str) -> int | None:
 
 
 def _stated_retry_seconds(error: str) -> float | None:
+    """Return how long the error says to wait, whether it gives a duration or a time of day."""
     match = re.search(_RETRY_TIME, error.lower())
     if match is None:
         return _seconds_until_stated_time(error)

@@ -47,7 +47,9 @@ class JsonValue:
 
     def texts(self) -> list[str]:
         """Return the strings in a list."""
-        return [item for item in self.value if isinstance(item, str)] if isinstance(self.value, list) else []
+        if not isinstance(self.value, list):
+            return []
+        return [item for item in self.value if isinstance(item, str)]
 
     def texts_by_key(self) -> dict[str, str]:
         """Return the values of an object as text."""
@@ -76,3 +78,12 @@ class JsonValue:
             if amount is not None:
                 total += amount
         return int(total)
+
+
+def message_text(message: JsonValue) -> str:
+    """Return the text of a model's message, whose `content` is a string or a list of blocks."""
+    texts = []
+    for block in message["content"].children():
+        if block.text("text"):
+            texts.append(block.text("text"))
+    return message.text("content", default="\n".join(texts))

@@ -9,12 +9,12 @@ from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL
 
+import msgspec
 import subprocess_tee
 
-from harness.agents.messages import Failure, Reply
-from harness.config import AgentSettings
+from harness.agents.messages import REPLY_FILE, Reply
+from harness.agents.supervisor import SupervisorJob
 from harness.errors import CouldNotRun
-from harness.results import Usage
 from harness.shell.running import Shell
 from harness.text import one_line
 
@@ -50,31 +50,31 @@ class _LineForwarder:
 
 
 def launch(
-    argv: Sequence[str], settings: AgentSettings, shell: Shell, folder: Path, show: Callable[[str], None]
+    command: str, argv: Sequence[str], timeout: float, shell: Shell, folder: Path, show: Callable[[str], None]
 ) -> Reply:
-    """Run an agent with `folder/prompt.md` on its stdin, pass its lines to `show`, and return its reply.
+    """Run `argv` with the folder's prompt on its stdin, pass its lines to `show`, and return its reply.
 
-    However this returns or raises, the agent has ended.
+    `command` is the agent as the settings name it. However this returns or raises, the agent has ended.
     """
-    job = {
-        "argv": shell.confined(argv),
-        "command": settings.command,
-        "timeout": settings.timeout,
-        "cwd": str(shell.root),
-        "env": {**shell.env, "PWD": str(shell.root)},
-        "secrets": shell.mask.values,
-        "folder": str(folder),
-    }
-    supervisor = _run_supervisor(json.dumps(job), shell, _LineForwarder(show))
+    job = SupervisorJob(
+        command=command,
+        argv=shell.confined(argv),
+        timeout=timeout,
+        root=str(shell.root),
+        folder=str(folder),
+        env={**shell.env, "PWD": str(shell.root)},
+        secrets=shell.mask.values,
+    )
+    supervisor = _run_supervisor(job, shell, _LineForwarder(show))
     if supervisor.returncode:
-        complaint = one_line((supervisor.stderr or "")[-300:])
-        if not complaint:
-            complaint = "its supervisor was killed"
+        complaint = one_line((supervisor.stderr or "")[-300:]) or "its supervisor was killed"
         raise CouldNotRun(f"the agent could not be run: {complaint}")
-    return _take_reply(folder / "reply.json")
+    return _take_reply(folder / REPLY_FILE)
 
 
-def _run_supervisor(job: str, shell: Shell, forwarder: _LineForwarder) -> subprocess_tee.CompletedProcess:
+def _run_supervisor(
+    job: SupervisorJob, shell: Shell, forwarder: _LineForwarder
+) -> subprocess_tee.CompletedProcess:
     """Send the job to a new supervisor, and wait for it. Closing its stdin early makes it end the agent."""
     read_end, write_end = os.pipe()
 
@@ -87,7 +87,7 @@ def _run_supervisor(job: str, shell: Shell, forwarder: _LineForwarder) -> subpro
     with ThreadPoolExecutor(1) as pool, os.fdopen(write_end, "wb", buffering=0) as pipe:
         future = pool.submit(run)
         with suppress(BrokenPipeError):
-            pipe.write(job.encode() + b"\n")
+            pipe.write(json.dumps(vars(job)).encode() + b"\n")
         while not forwarder.error and not wait([future], timeout=0.1).done:
             if shell.cancel.is_set():
                 raise KeyboardInterrupt
@@ -98,11 +98,6 @@ def _run_supervisor(job: str, shell: Shell, forwarder: _LineForwarder) -> subpro
 
 def _take_reply(path: Path) -> Reply:
     """Read the reply that the supervisor left, and delete its file."""
-    fields = json.loads(path.read_bytes())
+    reply = msgspec.json.decode(path.read_bytes(), type=Reply)
     path.unlink()
-    fields["usage"] = Usage(**fields["usage"])
-    fields["refused"] = tuple(fields["refused"])
-    fields["edited"] = tuple(fields["edited"])
-    if fields["failure"]:
-        fields["failure"] = Failure(fields["failure"])
-    return Reply(**fields)
+    return reply

@@ -8,9 +8,16 @@ from typing import Any
 from harness.errors import CouldNotRun
 from harness.results import Usage
 
+# The files in the folder of one call.
+PROMPT_FILE = "prompt.md"
+LOG_FILE = "output.log"
+REPLY_FILE = "reply.json"
+
 
 @dataclass(frozen=True)
 class Request:
+    """What an agent is asked, and what it may do meanwhile."""
+
     role: str
     prompt: str
     inputs: Mapping[str, Any] = field(default_factory=dict)
@@ -36,14 +43,15 @@ class Failure(StrEnum):
 
 @dataclass(frozen=True)
 class Reply:
+    """What came of one call: an answer or a failure, and the cost and edits of either."""
+
     text: str
     usage: Usage = Usage()
     failure: Failure | None = None
     detail: str = ""
-    """What went wrong, in one line.
-
-    With no failure, it is a notice of a usage limit that was all it printed.
-    """
+    """What went wrong, in one line."""
+    limit_notice: str = ""
+    """The notice of a usage limit, if that is all that a shell command printed."""
     retry_seconds: float | None = None
     """How long the provider said to wait."""
     refused: tuple[str, ...] = ()

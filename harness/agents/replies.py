@@ -7,6 +7,7 @@ stands in.
 import json
 import re
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from typing import Any, NoReturn, TypeVar
 
 from harness.agents.messages import UnusableReply
@@ -22,35 +23,48 @@ _LAST_WORD = r"[^\s{}]*+\s*+\Z"
 _MAX_BROKEN_OBJECTS = 1000
 
 
+@dataclass(frozen=True)
+class _Object:
+    """Text in a reply that is a JSON object, or was meant to be one."""
+
+    start: int
+    end: int
+    """Past the end of the reply, if the object was cut short."""
+    fields: dict[str, Any] | None = None
+    error: str = ""
+    """Why it has no fields."""
+
+
 def read_json(text: str, shape: type[Shape], keys: Collection[str]) -> Shape:
     """Return the last outermost object that has any of `keys`, as a `shape`, or raise UnusableReply."""
     import msgspec
 
     any_key = "|".join(map(re.escape, keys))
     key_names = " or ".join(f"`{key}`" for key in keys)
-    answer: dict[str, Any] | str = f"it holds no JSON object with {key_names}"
-    answer_end = 0
-    for start, end, value in _outermost_objects(text):
-        if isinstance(value, dict):
-            is_answer = not value.keys().isdisjoint(keys)
+    answer = None
+    for found in _outermost_objects(text):
+        if found.fields is not None:
+            is_answer = not found.fields.keys().isdisjoint(keys)
         else:
-            is_cut_short = end > len(text)
-            is_answer = is_cut_short or bool(re.search(rf"""\b(?:{any_key})["':]""", text[start:end]))
+            names_a_key = re.search(rf"""\b(?:{any_key})["':]""", text[found.start : found.end])
+            is_answer = found.end > len(text) or names_a_key is not None
         if is_answer:
-            answer, answer_end = value, end
+            answer = found
 
-    if isinstance(answer, str):
-        raise UnusableReply(answer)
-    if re.search(rf'"(?:{any_key})"\s*:', text[answer_end:]):
+    if answer is None:
+        raise UnusableReply(f"it holds no JSON object with {key_names}")
+    if answer.fields is None:
+        raise UnusableReply(f"its JSON is broken: {answer.error}")
+    if re.search(rf'"(?:{any_key})"\s*:', text[answer.end :]):
         raise UnusableReply(f"its last reply is not a JSON object with {key_names} at the top")
     try:
-        return msgspec.convert(answer, shape)
+        return msgspec.convert(answer.fields, shape)
     except msgspec.ValidationError as error:
         raise UnusableReply(str(error)) from None
 
 
-def _outermost_objects(text: str) -> Iterator[tuple[int, int, dict[str, Any] | str]]:
-    """Yield the start and end of each outermost object, with its value, or with why it can't be read."""
+def _outermost_objects(text: str) -> Iterator[_Object]:
+    """Yield each object that is in no other, whether or not it can be read."""
     decoder = json.JSONDecoder(
         strict=False, object_pairs_hook=_refuse_conflicting_keys, parse_constant=_refuse_constant
     )
@@ -60,17 +74,18 @@ def _outermost_objects(text: str) -> Iterator[tuple[int, int, dict[str, Any] | s
     while match := object_start.search(text, end):
         start = match.start()
         try:
-            value, end = decoder.raw_decode(text, start)
+            fields, end = decoder.raw_decode(text, start)
             # An escape can spell half a surrogate pair, which no file could hold.
             if "\\u" in text[start:end]:
-                value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+                fields = json.loads(json.dumps(fields, ensure_ascii=False).encode(errors="replace"))
         except (ValueError, RecursionError) as error:
-            value = f"its JSON is broken: {error}"
-            end = _end_of_broken_object(text, start, error)
             broken_count += 1
-        if broken_count > _MAX_BROKEN_OBJECTS:
-            raise UnusableReply("too much of it only looks like JSON")
-        yield start, end, value
+            if broken_count > _MAX_BROKEN_OBJECTS:
+                raise UnusableReply("too much of it only looks like JSON") from None
+            end = _end_of_broken_object(text, start, error)
+            yield _Object(start, end, error=str(error))
+        else:
+            yield _Object(start, end, fields)
 
 
 def _end_of_broken_object(text: str, start: int, error: Exception) -> int:

@@ -10,14 +10,14 @@ import json
 import os
 import sys
 import threading
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any
 
 from harness.agents import acp
-from harness.agents.messages import Failure, Reply
+from harness.agents.messages import LOG_FILE, PROMPT_FILE, REPLY_FILE, Failure, Reply
 from harness.agents.presets import load_preset
 from harness.agents.transcripts import MAX_REPLY_BYTES, Finished, Transcript
 from harness.errors import EnsoError
@@ -32,22 +32,36 @@ _OVERHEAD_PER_LINE = 100
 """In characters. subprocess-tee pays for each line too, so a flood of short ones must also run out."""
 
 
+@dataclass(frozen=True)
+class SupervisorJob:
+    """What the supervisor is to run. It arrives on stdin, as one line of JSON."""
+
+    command: str
+    """The agent as the settings name it, which decides how its output is read."""
+    argv: Sequence[str]
+    timeout: float
+    root: str
+    folder: str
+    """The folder for this call's files, in which the prompt is already."""
+    env: Mapping[str, str]
+    secrets: Sequence[str]
+
+
 def main() -> None:
-    """Read a job from stdin as one line of JSON, run its agent, and leave `reply.json` in its folder."""
+    """Read a job from stdin, run its agent, and leave the reply in its folder."""
     os.setsid()  # Ctrl-C is for the parent, which then closes our stdin.
     with open(0, "rb", closefd=False) as stdin:
-        job = json.loads(stdin.readline())
-    folder = Path(job["folder"])
-    mask = _mask_for(job["secrets"])
+        job = SupervisorJob(**json.loads(stdin.readline()))
+    mask = _mask_for(job.secrets)
     try:
-        reply = _masked(_run_agent(job, folder, mask), mask)
+        reply = _masked(_run_agent(job, mask), mask)
         reply_json = json.dumps(asdict(reply), ensure_ascii=False)
-        (folder / "reply.json").write_bytes(reply_json.encode(errors="replace"))
+        Path(job.folder, REPLY_FILE).write_bytes(reply_json.encode(errors="replace"))
     except (EnsoError, OSError) as error:
         sys.exit(str(error))
 
 
-def _mask_for(secrets: list[str]) -> Mask:
+def _mask_for(secrets: Sequence[str]) -> Mask:
     """Return a mask that hides the secrets as they are, and as a JSON string would spell them."""
     escaped = []
     for secret in secrets:
@@ -56,13 +70,13 @@ def _mask_for(secrets: list[str]) -> Mask:
     return Mask(tuple(secrets)).including(escaped)
 
 
-def _run_agent(job: dict[str, Any], folder: Path, mask: Mask) -> Reply:
+def _run_agent(job: SupervisorJob, mask: Mask) -> Reply:
     """Run the agent to its end, logging and showing its output, and return its reply."""
-    root = Path(job["cwd"])
-    transcript = _transcript_class(job["command"])(root, folder)
+    root, folder = Path(job.root), Path(job.folder)
+    transcript = _transcript_class(job.command)(root, folder)
     display = _Display(mask)
     streams = {STDOUT: _OutputStream(mask), STDERR: _OutputStream(mask)}
-    with (folder / "prompt.md").open("rb") as prompt, Log(folder / "output.log", mask) as log:
+    with (folder / PROMPT_FILE).open("rb") as prompt, Log(folder / LOG_FILE, mask) as log:
 
         def on_output(stream: int, chunk: bytes) -> None:
             log.add(stream, chunk)
@@ -74,8 +88,8 @@ def _run_agent(job: dict[str, Any], folder: Path, mask: Mask) -> Reply:
                 shown += transcript.read_line(stream, line)
             display.show(shown)
 
-        process = Process(job["argv"], root, job["env"], prompt)
-        status = process.wait(on_output, job["timeout"], _watch_for_closed_stdin())
+        process = Process(job.argv, root, job.env, prompt)
+        status = process.wait(on_output, job.timeout, _watch_for_closed_stdin())
         process.end(daemons=True)
         for stream in streams:
             on_output(stream, b"")
@@ -83,11 +97,14 @@ def _run_agent(job: dict[str, Any], folder: Path, mask: Mask) -> Reply:
 
     reply = transcript.reply(Finished(status.code, streams[STDOUT].capture, streams[STDERR].capture))
     if status.timed_out:
-        reply = Reply("", reply.usage, Failure.FAILED, f"no reply within {job['timeout']:g} s")
-    return replace(reply, edited=tuple(transcript.edited))
+        reply = Reply("", failure=Failure.FAILED, detail=f"no reply within {job.timeout:g} s")
+    else:
+        reply = replace(reply, refused=tuple(transcript.refused))
+    return replace(reply, usage=transcript.usage, edited=tuple(transcript.edited))
 
 
 def _transcript_class(command: str) -> type[Transcript]:
+    """Return the class that reads the output of this agent."""
     if command.startswith(acp.PREFIX):
         from harness.agents.acp.events import AcpTranscript
 
@@ -101,7 +118,13 @@ def _masked(reply: Reply, mask: Mask) -> Reply:
     text = reply.text
     if "\x1b" in text:
         text = printable(text)
-    return replace(reply, text=mask(text), detail=mask(reply.detail), refused=tuple(map(mask, reply.refused)))
+    return replace(
+        reply,
+        text=mask(text),
+        detail=mask(reply.detail),
+        limit_notice=mask(reply.limit_notice),
+        refused=tuple(map(mask, reply.refused)),
+    )
 
 
 def _watch_for_closed_stdin() -> threading.Event:

@@ -38,7 +38,8 @@ class Finished:
 class Transcript:
     """The output of one call. As it stands it suits a shell command: all is shown, and stdout is the reply.
 
-    A preset for a CLI that prints plain text overrides both methods.
+    A preset for a CLI that prints plain text overrides `read_line` and `reply`. The supervisor adds `usage`,
+    `edited` and `refused` to the reply.
     """
 
     def __init__(self, root: Path, folder: Path) -> None:
@@ -46,13 +47,22 @@ class Transcript:
         """The project root, in which the agent runs."""
         self.folder = folder
         """The folder for this call's files."""
+        self.usage = Usage()
         self.edited: set[str] = set()
         """The absolute paths of the files that the output shows to have been written."""
+        self.refused: list[str] = []
+        """The edits that the CLI didn't allow, each in a few words."""
 
     def add_edit(self, path: str) -> None:
         """Record that a file was written, moved or deleted. A relative path starts at the project root."""
         if path and "\0" not in path:
             self.edited.add(os.path.realpath(self.root / path))
+
+    def add_refusal(self, edit: str) -> None:
+        """Record an edit that the CLI didn't allow."""
+        edit = one_line(edit)
+        if edit not in self.refused and len(self.refused) < _MAX_REFUSALS:
+            self.refused.append(edit)
 
     def read_line(self, stream: int, line: str) -> Iterable[str]:
         """Take a line of STDOUT or STDERR, cut at MAX_REPLY_BYTES, and return the lines to show for it."""
@@ -62,10 +72,10 @@ class Transcript:
         """Return the reply, once every line has been read."""
         if finished.code:
             return _reply_for_exit_code(finished)
-        if finished.stdout.left_out:
-            return replace(TOO_LONG, text=finished.stdout.text())
         text = finished.stdout.text()
-        return Reply(text, detail=limit_notice(text.strip() or finished.stderr.text()))
+        if finished.stdout.left_out:
+            return replace(TOO_LONG, text=text)
+        return Reply(text, limit_notice=limit_notice(text.strip() or finished.stderr.text()))
 
 
 class EventTranscript(Transcript, ABC):
@@ -86,9 +96,7 @@ class EventTranscript(Transcript, ABC):
         """The model's latest answer, or None while there is no whole one."""
         self.error: Reply | None = None
         """The `failed_reply` for an error from which the CLI hasn't recovered. It outranks `text`."""
-        self.usage = Usage()
         self.has_shown_event = False
-        self._refused: list[str] = []
         self._paths_by_call: dict[str, str] = {}
         self._partial_events: dict[int, bytearray] = {}
         """For each stream that is in the middle of an indented event, its lines so far."""
@@ -110,11 +118,6 @@ class EventTranscript(Transcript, ABC):
         if succeeded:
             self.add_edit(path)
 
-    def add_refusal(self, edit: str) -> None:
-        """Record an edit that the CLI didn't allow."""
-        if len(self._refused) < _MAX_REFUSALS:
-            self._refused.append(one_line(edit))
-
     def discard_text(self) -> None:
         """Forget the answer so far, because a later event couldn't be read and may have replaced it."""
         self.text = None
@@ -134,10 +137,6 @@ class EventTranscript(Transcript, ABC):
     def reply(self, finished: Finished) -> Reply:
         if STDOUT in self._partial_events:
             self.discard_text()
-        refused = tuple(dict.fromkeys(self._refused))
-        return replace(self._answer_or_failure(finished), usage=self.usage, refused=refused)
-
-    def _answer_or_failure(self, finished: Finished) -> Reply:
         if self.error:
             return self.error
         if finished.code:
@@ -189,9 +188,7 @@ def describe_tool_call(tool: str, arguments: JsonValue) -> str:
 
 def _reply_for_exit_code(finished: Finished) -> Reply:
     """Return a failure that gives the exit code, and the end of what the process printed."""
-    output = finished.stderr.text().strip()
-    if not output:
-        output = finished.stdout.text().strip()
+    output = finished.stderr.text().strip() or finished.stdout.text().strip()
     detail = f"exit code {finished.code}"
     last_words = one_line(output[-200:])
     if last_words:

@@ -9,12 +9,12 @@ from harness.agents.presets.call_context import Version
 from harness.errors import CouldNotRun
 from harness.shell.running import Shell
 
-_SECONDS = 30
+_TIMEOUT_SECONDS = 30
 
 
 def version_of(program: str, shell: Shell, folder: Path) -> Version:
     """Return the version that a program prints, which is empty if it prints none."""
-    ran = replace(shell, root=folder).run(f"{program} --version", folder / "version.log", _SECONDS)
+    ran = replace(shell, root=folder).run(f"{program} --version", folder / "version.log", _TIMEOUT_SECONDS)
     return _parse(ran.stdout.text()) if ran.exit.code == 0 else ()
 
 
@@ -36,6 +36,7 @@ def advice_on(program: str, preset: Preset, version: Version) -> str:
 
 
 def _parse(text: str) -> Version:
+    """Return the first `X.Y.Z` on the first line, unless that line is JSON. Return () if there is none."""
     found = re.match(r"[^\d{\n]*(\d+)\.(\d+)\.(\d+)", text.strip())
     return tuple(map(int, found.groups())) if found else ()
 

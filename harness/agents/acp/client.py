@@ -19,7 +19,7 @@ def emit(kind: str, **fields: object) -> None:
 
 
 class Client:
-    """The SDK calls the `async` methods."""
+    """Answers an agent's requests by the rules, and keeps what it says. The SDK calls the `async` methods."""
 
     def __init__(self, rules: Rules) -> None:
         self.text = ""
@@ -29,7 +29,8 @@ class Client:
         self._calls: dict[str, dict[str, Any]] = defaultdict(dict)
 
     async def session_update(self, session_id: str, update: Any, **_: Any) -> None:
-        event = JsonValue(update.model_dump(mode="json", by_alias=True, exclude_none=True))
+        """Take in a piece of the agent's text, news of a tool call, or its usage so far."""
+        event = _as_json(update)
         match event.text("sessionUpdate"):
             case "agent_message_chunk":
                 self._add_to_text(event.text("content.text"))
@@ -53,18 +54,12 @@ class Client:
         **_: Any,
     ) -> schema.RequestPermissionResponse:
         """Allow or reject a call, and only this once, so that the agent stores no new right."""
-        call = self._note_call(JsonValue(tool_call.model_dump(mode="json", by_alias=True, exclude_none=True)))
-        once = {option.kind: option.option_id for option in reversed(options)}
-        if "allow_once" in once and self._rules.allow(call):
-            chosen: str | None = once["allow_once"]
-        else:
-            chosen = once.get("reject_once")
-            self._refuse(" ".join(paths_of(call)) or call.text("title"), call.text("kind") in EDIT_KINDS)
-        if chosen is None:
-            return schema.RequestPermissionResponse(outcome=schema.DeniedOutcome(outcome="cancelled"))
-        return schema.RequestPermissionResponse(
-            outcome=schema.AllowedOutcome(outcome="selected", option_id=chosen)
-        )
+        call = self._note_call(_as_json(tool_call))
+        allow, reject = _first_option(options, "allow_once"), _first_option(options, "reject_once")
+        if allow is not None and self._rules.allow(call):
+            return _choosing(allow)
+        self._refuse(" ".join(paths_of(call)) or call.text("title"), call.text("kind") in EDIT_KINDS)
+        return _choosing(reject)
 
     async def write_text_file(
         self, session_id: str, path: str, content: str, **_: Any
@@ -86,7 +81,8 @@ class Client:
         file = self._rules.root / path
         if not file.is_file():
             raise RequestError.resource_not_found(path)
-        lines = file.read_bytes().splitlines(keepends=True)[max(line or 1, 1) - 1 :][:limit]
+        skipped = max((line or 1) - 1, 0)
+        lines = file.read_bytes().splitlines(keepends=True)[skipped:][:limit]
         return schema.ReadTextFileResponse(content=b"".join(lines).decode())
 
     def flush(self) -> None:
@@ -112,6 +108,28 @@ class Client:
         return call
 
     def _refuse(self, what: str, is_edit: bool) -> None:
+        """Show that something wasn't allowed and, if it was an edit, have it recorded."""
         emit("line", text=f"✗ not allowed: {one_line(what)}")
         if is_edit:
             emit("refused", text=what)
+
+
+def _as_json(message: Any) -> JsonValue:
+    """Return one of the SDK's models as the JSON that was sent."""
+    return JsonValue(message.model_dump(mode="json", by_alias=True, exclude_none=True))
+
+
+def _first_option(options: list[schema.PermissionOption], kind: str) -> str | None:
+    """Return the id of the first option of this kind, if the agent offers one."""
+    for option in options:
+        if option.kind == kind:
+            return option.option_id
+    return None
+
+
+def _choosing(option_id: str | None) -> schema.RequestPermissionResponse:
+    """Return the response that selects an option, or that cancels the call if there is none to select."""
+    if option_id is None:
+        return schema.RequestPermissionResponse(outcome=schema.DeniedOutcome(outcome="cancelled"))
+    outcome = schema.AllowedOutcome(outcome="selected", option_id=option_id)
+    return schema.RequestPermissionResponse(outcome=outcome)

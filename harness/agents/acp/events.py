@@ -3,11 +3,12 @@
 import json
 import sys
 from collections.abc import Iterator
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
 from harness.agents.acp import PREFIX
-from harness.agents.allowed_commands import permitted
+from harness.agents.allowed_commands import allowed_commands
 from harness.agents.failures import failed_reply
 from harness.agents.json_value import JsonValue
 from harness.agents.messages import Request
@@ -25,6 +26,18 @@ BRIDGE_SECONDS = 15
 _START = "import sys; sys.path.append(sys.argv[1]); from harness.agents.acp.bridge import main; main()"
 
 
+@dataclass(frozen=True)
+class BridgeJob:
+    """What the bridge is to do. It is the bridge's last argument, as JSON."""
+
+    argv: list[str]
+    """The words that start the agent."""
+    may_write: bool
+    may_run: list[str]
+    model: str | None
+    timeout: float
+
+
 def require_usable(command: str) -> None:
     """Raise an error if an `acp:` agent names no command, or the SDK isn't installed."""
     if not command.removeprefix(PREFIX).strip():
@@ -35,17 +48,14 @@ def require_usable(command: str) -> None:
 
 def bridge_command(argv: list[str], request: Request, settings: AgentSettings) -> list[str]:
     """Return the words that start the bridge, which starts the agent with `argv`."""
-    job = {
-        "argv": argv,
-        "may_write": request.may_write,
-        "may_run": permitted(request.may_run) if request.may_write else [],
-        "model": settings.model,
-        "timeout": settings.timeout,
-    }
-    return [sys.executable, "-P", "-E", "-c", _START, str(Path(__file__).parents[3]), json.dumps(job)]
+    job = BridgeJob(argv, request.may_write, allowed_commands(request), settings.model, settings.timeout)
+    import_path = str(Path(__file__).parents[3])
+    return [sys.executable, "-P", "-E", "-c", _START, import_path, json.dumps(vars(job))]
 
 
 class AcpTranscript(EventTranscript):
+    """The output of the bridge, whose events are those that `client.emit` prints."""
+
     def read_event(self, event: JsonValue) -> Iterator[str]:
         match event.text("enso"):
             case "line":

@@ -17,12 +17,14 @@ _PATH_KEYS = ("path", "file_path", "filePath", "filepath", "fileName", "source",
 
 @dataclass(frozen=True)
 class Rules:
+    """What one call of an agent may read, write and run."""
+
     root: Path
     may_write: bool
     may_run: list[str]
 
     def allow(self, call: JsonValue) -> bool:
-        """Return whether a tool call may go ahead. One that doesn't say enough of itself may not."""
+        """Return whether a tool call may go ahead. One with no kind, or an edit with no path, may not."""
         kind, paths = call.text("kind"), paths_of(call)
         if kind in ("read", "search", "think"):
             return all(map(self.allow_reading, paths))
@@ -37,8 +39,9 @@ class Rules:
         return self.may_write and self._is_inside(path)
 
     def _is_inside(self, path: str) -> bool:
-        """Return whether a path leads to one of the project's own files, which git's are not."""
-        root, real = self.root.resolve(), Path(os.path.realpath(self.root / Path(path).expanduser()))
+        """Return whether a path leads into the project, and not into a `.git` folder."""
+        root = self.root.resolve()
+        real = Path(os.path.realpath(self.root / Path(path).expanduser()))
         return real.is_relative_to(root) and ".git" not in real.relative_to(root).parts
 
     def _allow_running(self, command: str) -> bool:
@@ -47,7 +50,8 @@ class Rules:
 
 def paths_of(call: JsonValue) -> list[str]:
     """Return every path that a tool call names."""
-    paths = [place.text("path") for place in (*call["locations"].children(), *call["content"].children())]
+    places = call["locations"].children() + call["content"].children()
+    paths = [place.text("path") for place in places]
     paths += [call["rawInput"].text(key) for key in _PATH_KEYS]
     return [path for path in dict.fromkeys(paths) if path]
 
@@ -63,4 +67,6 @@ def _command_of(call: JsonValue) -> str:
 def _pattern_of(allowed: str) -> str:
     """Return the regex for an allowed command. A final ` *` may stand for nothing."""
     pattern = _MORE_ARGUMENTS.join(map(re.escape, allowed.removesuffix(" *").split("*")))
-    return f"{pattern}(?: {_MORE_ARGUMENTS})?" if allowed.endswith(" *") else pattern
+    if allowed.endswith(" *"):
+        pattern += f"(?: {_MORE_ARGUMENTS})?"
+    return pattern

@@ -49,8 +49,6 @@ class _Transcript(Transcript):
     def __init__(self, root: Path, folder: Path) -> None:
         super().__init__(root, folder)
         self._error: str | None = None
-        self._usage = Usage()
-        self._refused: dict[str, None] = {}
 
     def read_line(self, stream: int, line: str) -> Iterable[str]:
         if re.match(_ERROR, line):
@@ -61,18 +59,19 @@ class _Transcript(Transcript):
             self.add_edit(str(_repository_root(self.root) / line.removeprefix(_APPLIED)))
         tokens = re.match(_TOKENS, line)
         if tokens:
-            self._usage += Usage(_token_count(tokens[1]), _token_count(tokens[2]))
+            self.usage += Usage(_token_count(tokens[1]), _token_count(tokens[2]))
         cost = re.match(_COST, line)
         if cost:
-            self._usage = replace(self._usage, cost_usd=float(cost[1]))
+            self.usage = replace(self.usage, cost_usd=float(cost[1]))
         refusal = re.match(_REFUSAL, line)
         if refusal:
-            self._refused[f"edit {refusal[1]}"] = None
+            self.add_refusal(f"edit {refusal[1]}")
         return [line]
 
     def reply(self, finished: Finished) -> Reply:
-        reply = failed_reply(self._error) if self._error else super().reply(finished)
-        return replace(reply, usage=self._usage, refused=tuple(self._refused))
+        if self._error:
+            return failed_reply(self._error)
+        return super().reply(finished)
 
 
 def _repository_root(root: Path) -> Path:

@@ -10,7 +10,7 @@ from harness.agents.transcripts import Transcript
 
 @dataclass(frozen=True)
 class Invocation:
-    """How to start a CLI. The command line is `NAME *args [--model MODEL] *USER_ARGS *last_args`."""
+    """How to start a CLI."""
 
     args: Sequence[str]
     env: Mapping[str, str] = field(default_factory=dict)
@@ -18,6 +18,14 @@ class Invocation:
     last_args: Sequence[str] = ()
     users_args: Sequence[str] | None = None
     """What is left of the user's arguments, if the preset has taken some into its own."""
+
+    def command_line(self, program: str, model: str | None, users_args: Sequence[str]) -> list[str]:
+        """Return `PROGRAM *args [--model MODEL] *users_args *last_args`."""
+        words = [program, *self.args]
+        if model:
+            words += ["--model", model]
+        words += users_args if self.users_args is None else self.users_args
+        return [*words, *self.last_args]
 
 
 @dataclass(frozen=True)
@@ -45,9 +53,8 @@ class Preset:
 
         def _invocation(request: Request, context: CallContext) -> Invocation:
             args = ["--json", "--mode", "edit" if request.may_write else "read"]
-            if request.may_write:
-                for command in permitted(request.may_run):
-                    args += ["--allow", command]
+            for command in allowed_commands(request):
+                args += ["--allow", command]
             return Invocation(args)
 
         class _Transcript(EventTranscript):
@@ -71,7 +78,7 @@ class Preset:
     """Return how to start the CLI, with its user's own set-up and our limits added.
 
     The CLI must never wait for a person. Unless `request.may_write`, it must not be able to change a file.
-    Otherwise it may edit the project and run `permitted(request.may_run)`, and as little else as it can be
+    Otherwise it may edit the project and run `allowed_commands(request)`, and as little else as it can be
     held to. If it can enforce a JSON Schema, pass it `request.schema`, fitted by `harness.agents.schemas`.
     """
 

@@ -1,4 +1,4 @@
-"""What a preset may know of where it is called, and so of how its user has set the CLI up."""
+"""Tell a preset where it is called, and read the settings with which its user has set the CLI up."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -17,6 +17,8 @@ Version = tuple[int, ...]
 
 @dataclass(frozen=True)
 class CallContext:
+    """The circumstances of one call of a preset."""
+
     root: Path
     folder: Path
     """A folder for this call's files."""
@@ -41,7 +43,9 @@ class CallContext:
         found = []
         for name in names:
             seen = self.seen.setdefault(name, [])
-            committed = repository.file_at("HEAD", self.root / name) if repository else None
+            committed = None
+            if repository:
+                committed = repository.file_at("HEAD", self.root / name)
             for data in (committed, read_if_present(self.root / name)):
                 if data and data not in seen:
                     seen.append(data)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness.agents.allowed_commands import permitted
+from harness.agents.allowed_commands import allowed_commands
 from harness.agents.failures import failed_reply
 from harness.agents.json_value import JsonValue
 from harness.agents.messages import Reply, Request
@@ -29,20 +29,20 @@ def _invocation(request: Request, context: CallContext) -> Invocation:
         if request.may_run:
             tools += ",Bash"
     args += ["--tools", tools]
-    commands = permitted(request.may_run) if request.may_write else []
-    settings, variables, users_args = settings_for(context, allow=list(map(_rule_for, commands)))
+    settings = settings_for(context, allow=list(map(_rule_for, allowed_commands(request))))
     settings_file = context.folder / "settings.json"
-    settings_file.write_text(json.dumps(settings, indent=2))
+    settings_file.write_text(json.dumps(settings.content, indent=2))
     args += ["--settings", str(settings_file), "--add-dir", *map(str, memory_folders(context))]
     schema = inline_schema(request.schema)
     if schema:
         args += ["--json-schema", json.dumps(schema)]
     args += ["--permission-mode", "acceptEdits" if request.may_write else "dontAsk"]
-    variables["CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD"] = "1"
-    return Invocation(args, variables, users_args=users_args)
+    variables = {**settings.variables, "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1"}
+    return Invocation(args, variables, users_args=settings.other_args)
 
 
 def _rule_for(command: str) -> str:
+    """Return the permission rule that names a command."""
     escaped = re.sub(r"[\\()]", r"\\\g<0>", command)
     return f"Bash({escaped})"
 
@@ -99,6 +99,7 @@ class _Transcript(EventTranscript):
                 self.add_refusal(describe_tool_call(tool, denial["tool_input"]))
 
     def _error_in(self, result: JsonValue) -> Reply | None:
+        """Return the failure that the closing event reports, if it reports one."""
         if not result["is_error"] and not result.text("subtype").startswith("error"):
             return None
         message = result.text("result")

@@ -1,7 +1,8 @@
-"""Give claude back what `--restricted` takes from its user, but for what would widen its rights."""
+"""Gather the settings and memory that `--restricted` hides from claude, less what would widen its rights."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,35 +17,46 @@ _HARMLESS_VARIABLE = (
     r"CLAUDE_CODE_USE_(?:BEDROCK|VERTEX|FOUNDRY)|AWS_(?:DEFAULT_)?REGION|AWS_PROFILE|CLOUD_ML_REGION"
     r"|ANTHROPIC_\w*MODEL|ANTHROPIC_VERTEX_PROJECT_ID"
 )
+_HARMLESS_VALUE = r"[\w:./\[\]@-]*"
 
 
-def settings_for(context: CallContext, allow: list[str]) -> tuple[dict[str, Any], dict[str, str], list[str]]:
-    """Return claude's settings, the variables that they set, and the user's arguments less `--settings`."""
+@dataclass(frozen=True)
+class ClaudeSettings:
+    """The user's, the project's and enso's settings, merged, since claude takes only one `--settings`."""
+
+    content: dict[str, Any]
+    variables: dict[str, str]
+    """The settings' `env`. It may hold a key, and `content` is kept with the logs."""
+    other_args: list[str]
+    """The user's arguments, without their `--settings`."""
+
+
+def settings_for(context: CallContext, allow: list[str]) -> ClaudeSettings:
+    """Return the settings for one call, which allow these rules and those that the user's arguments allow."""
     home = context.users_path("$CLAUDE_CONFIG_DIR")
     users = read_settings(home / "settings.json")
     projects = context.project_settings(*_PROJECT_FILES)
-    given, args = _given_settings(context)
+    given, other_args = _split_off_settings(context)
 
-    settings = {**users.mapping(), **given.mapping()}
+    content = {**users.mapping(), **given.mapping()}
+    content.pop("env", None)
     variables = users["env"].texts_by_key()
     for project in projects:
-        for name, value in project["env"].texts_by_key().items():
-            if re.fullmatch(_HARMLESS_VARIABLE, name) and re.fullmatch(r"[\w:./\[\]@-]*", value):
-                variables[name] = value
+        variables.update(_harmless_variables(project))
         if project.text("model") and not given.text("model"):
-            settings["model"] = project.text("model")
+            content["model"] = project.text("model")
     variables.update(given["env"].texts_by_key())
-    settings.pop("env", None)  # It may hold a key, and the settings are kept with the logs.
-    if "sandbox" in settings:
-        settings["sandbox"] = {**JsonValue(settings["sandbox"]).mapping(), "autoAllowBashIfSandboxed": False}
+    if "sandbox" in content:
+        content["sandbox"] = {**JsonValue(content["sandbox"]).mapping(), "autoAllowBashIfSandboxed": False}
 
     permissions = {**given["permissions"].mapping(), "allow": [*given["permissions.allow"].texts(), *allow]}
     for kind in ("deny", "ask"):
-        rules = list(_rules(users, kind, home))
+        rules = list(_absolute_rules(users, kind, home))
         for other in (*projects, given):
-            rules += _rules(other, kind, context.root)
+            rules += _absolute_rules(other, kind, context.root)
         permissions[kind] = list(dict.fromkeys(rules))
-    return {**settings, "permissions": permissions}, variables, args
+    content["permissions"] = permissions
+    return ClaudeSettings(content, variables, other_args)
 
 
 def memory_folders(context: CallContext) -> list[Path]:
@@ -65,13 +77,23 @@ def memory_folders(context: CallContext) -> list[Path]:
     return [copies, context.root]
 
 
-def _given_settings(context: CallContext) -> tuple[JsonValue, list[str]]:
-    """Return the settings that the user's arguments pass, and the other arguments. claude takes only one."""
-    args = [
-        part
-        for arg in context.args
-        for part in (arg.split("=", 1) if arg.startswith("--settings=") else [arg])
-    ]
+def _harmless_variables(settings: JsonValue) -> dict[str, str]:
+    """Return the variables that are safe to take from settings that a generator can write."""
+    variables = {}
+    for name, value in settings["env"].texts_by_key().items():
+        if re.fullmatch(_HARMLESS_VARIABLE, name) and re.fullmatch(_HARMLESS_VALUE, value):
+            variables[name] = value
+    return variables
+
+
+def _split_off_settings(context: CallContext) -> tuple[JsonValue, list[str]]:
+    """Return the settings that the user's arguments pass with `--settings`, and the other arguments."""
+    args = []
+    for arg in context.args:
+        if arg.startswith("--settings="):
+            args += arg.split("=", 1)
+        else:
+            args.append(arg)
     if "--settings" not in args[:-1]:
         return JsonValue({}), args
     position = args.index("--settings")
@@ -85,8 +107,11 @@ def _given_settings(context: CallContext) -> tuple[JsonValue, list[str]]:
     return read_settings(context.root / value), others
 
 
-def _rules(settings: JsonValue, kind: str, folder: Path) -> Iterator[str]:
-    """Yield permission rules. A path that starts with one slash starts at the folder of its settings."""
+def _absolute_rules(settings: JsonValue, kind: str, folder: Path) -> Iterator[str]:
+    """Yield the permission rules of one kind, so that they mean the same in a settings file elsewhere.
+
+    A path with one leading slash starts at the folder of its settings, and one with two is absolute.
+    """
     for rule in settings["permissions"][kind].texts():
         tool, slash, path = rule.partition("(/")
         is_anchored = slash and tool != "Bash" and not path.startswith("/")

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import replace
 
 from harness.agents.failures import failed_reply
 from harness.agents.json_value import JsonValue
@@ -23,14 +22,8 @@ _LAST_MESSAGE_FILE = "last-message.txt"
 
 
 def _invocation(request: Request, context: CallContext) -> Invocation:
-    args = [
-        "exec",
-        "--json",
-        "--ephemeral",
-        "--skip-git-repo-check",
-        "-o",
-        str(context.folder / _LAST_MESSAGE_FILE),
-    ]
+    args = ["exec", "--json", "--ephemeral", "--skip-git-repo-check"]
+    args += ["-o", str(context.folder / _LAST_MESSAGE_FILE)]
     args += ["--sandbox", "workspace-write" if request.may_write else "read-only"]
     args += ["-c", "allow_login_shell=false"]  # A login shell may reset PATH, and lose the project's tools.
     schema = strict_schema(request.schema)
@@ -68,7 +61,7 @@ class _Transcript(EventTranscript):
             self.text = path.read_bytes().decode(errors="replace")
         path.unlink(missing_ok=True)  # It isn't masked.
         if is_too_long and not self.error and not finished.code:
-            return replace(TOO_LONG, usage=self.usage)
+            return TOO_LONG
         return super().reply(finished)
 
     def _read_item(self, item: JsonValue) -> Iterator[str]:

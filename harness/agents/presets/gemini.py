@@ -4,11 +4,10 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from harness.agents.allowed_commands import permitted
+from harness.agents.allowed_commands import allowed_commands
 from harness.agents.failures import failed_reply
 from harness.agents.json_value import JsonValue
 from harness.agents.messages import Reply, Request
@@ -32,11 +31,12 @@ _REFUSAL = "policy|not_registered|not in workspace"  # in the type or the messag
 
 
 def _invocation(request: Request, context: CallContext) -> Invocation:
-    users = _users_policies(context)
+    users_policies = _users_policies(context)
+    policy = _policy(request) + "".join(_forbidden_commands(users_policies))
     policy_file = context.folder / "policy.toml"
-    policy_file.write_bytes((_policy(request) + "".join(_forbidden_commands(users))).encode())
+    policy_file.write_bytes(policy.encode())
     args = ["-o", "stream-json", "--skip-trust"]
-    for path in (policy_file, *users):
+    for path in (policy_file, *users_policies):
         args += ["--policy", str(path)]
     args += ["--approval-mode", "auto_edit" if request.may_write else "default"]
     return Invocation(args)
@@ -46,20 +46,27 @@ def _users_policies(context: CallContext) -> list[Path]:
     """Return the policy files that gemini would load, were it not given `--policy`."""
     home = context.users_path("$GEMINI_CLI_HOME/.gemini")
     named = read_settings(home / "settings.json")["policyPaths"].texts()
+    places = [Path(name).expanduser() for name in named]
     files = []
-    for path in [Path(name).expanduser() for name in named] or [home / "policies"]:
-        files += [path] if path.is_file() else sorted(path.glob("*.toml"))
+    for place in places or [home / "policies"]:
+        if place.is_file():
+            files.append(place)
+        else:
+            files += sorted(place.glob("*.toml"))
     return files
 
 
 def _forbidden_commands(policies: list[Path]) -> Iterator[str]:
     """Yield the user's rules against particular commands again, so that they outrank those that we allow."""
     for path in policies:
-        with suppress(tomllib.TOMLDecodeError):  # gemini says what is wrong with it.
-            for rule in JsonValue(tomllib.loads(text_of(path) or ""))["rule"].children():
-                commands = {key: value for key, value in rule.mapping().items() if key in _COMMAND_KEYS}
-                if commands and rule.text("decision") == "deny":
-                    yield _rule(toolName=_SHELL_TOOL, **commands, decision="deny", priority=999)
+        try:
+            policy = JsonValue(tomllib.loads(text_of(path) or ""))
+        except tomllib.TOMLDecodeError:
+            continue  # gemini says what is wrong with it.
+        for rule in policy["rule"].children():
+            commands = {key: value for key, value in rule.mapping().items() if key in _COMMAND_KEYS}
+            if commands and rule.text("decision") == "deny":
+                yield _rule(toolName=_SHELL_TOOL, **commands, decision="deny", priority=999)
 
 
 def _policy(request: Request) -> str:
@@ -69,7 +76,7 @@ def _policy(request: Request) -> str:
     if not request.may_run:
         return _rule(toolName=[*_DENIED_TOOLS, _SHELL_TOOL], decision="deny", priority=999)
     policy = _rule(toolName=_DENIED_TOOLS, decision="deny", priority=999)
-    for command in permitted(request.may_run):
+    for command in allowed_commands(request):
         policy += _rule(
             toolName=_SHELL_TOOL,
             commandRegex=_command_regex(command),
@@ -162,6 +169,7 @@ class _Transcript(EventTranscript):
         return lines
 
     def _read_tool_use(self, event: JsonValue) -> str:
+        """Record the start of a tool call, and return the line to show for it."""
         # What the model said before a tool call was not its last word, so the answer starts again.
         self.text = ""
         self._is_text_whole = True
@@ -172,6 +180,7 @@ class _Transcript(EventTranscript):
         return f"→ {call}"
 
     def _read_tool_error(self, event: JsonValue) -> str:
+        """Record a tool call's error if it is a refused edit, and return the line to show for it."""
         edit = self._edits_by_id.get(event.text("tool_id"))
         message = event.text("error.message")
         if edit and re.search(_REFUSAL, f"{event.text('error.type')} {message}"):
@@ -179,6 +188,7 @@ class _Transcript(EventTranscript):
         return f"✗ {one_line(message)}"
 
     def _read_result(self, event: JsonValue) -> None:
+        """Read the closing event, which has the usage, and may have the answer or an error."""
         if event.has("response"):
             self.text = event.text("response")
         if event["error"] or event.text("status") == "error":

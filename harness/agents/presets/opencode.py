@@ -44,6 +44,7 @@ class _Transcript(EventTranscript):
                 self.error = _reply_for_error(event)
 
     def _read_tool_use(self, tool: str, state: JsonValue) -> str:
+        """Record the edits that a finished tool call made or was refused, and return the line to show."""
         call = describe_tool_call(tool, state["input"])
         error = state.text("error")
         if not error:
@@ -64,6 +65,7 @@ class _Transcript(EventTranscript):
 
 
 def _reply_for_error(event: JsonValue) -> Reply:
+    """Return the failure for an `error` event, with the status and retry time of the provider's response."""
     error = event["error"].unwrap("data")
     message = error.text("message", default=event.text("error", "message"))
     message = f"{event.text('error.name')}: {message}"

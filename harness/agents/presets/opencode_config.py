@@ -1,10 +1,10 @@
-"""Make the config of the agent as which opencode runs. Versions 1 and 2 both read it."""
+"""Make the opencode config that defines enso's agent and its permissions. Versions 1 and 2 both read it."""
 
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from harness.agents.allowed_commands import permitted
+from harness.agents.allowed_commands import allowed_commands
 from harness.agents.json_value import JsonValue
 from harness.agents.messages import Request
 from harness.agents.presets.call_context import CallContext, parse_settings, read_settings
@@ -19,21 +19,10 @@ _VERSION_1_NAMES = {"shell": "bash"}
 def config_for(request: Request, context: CallContext) -> dict[str, Any]:
     """Return the user's inline config, with our agent and the project's instructions added."""
     inline = parse_settings(context.env.get("OPENCODE_CONFIG_CONTENT", ""), "OPENCODE_CONFIG_CONTENT")
-    users = [*_users_files(context), inline]
+    users = [*_users_configs(context), inline]
     projects = context.project_settings(*_FILES, *(f".opencode/{name}" for name in _FILES))
 
-    # An agent's own rules come after all others, and of the rules that match, the last one holds.
-    rules = {"read": dict(_READS), "glob": {"*": "allow"}, "grep": {"*": "allow"}}
-    if request.may_write:
-        rules["edit"] = {"*": "allow"}
-        rules["bash"] = {"*": "deny"} | dict.fromkeys(permitted(request.may_run), "allow")
-    for config in (*users, *projects):
-        for tool, pattern in _forbidden(config):
-            if tool in rules and pattern != "*":
-                rules[tool].pop(pattern, None)
-                rules[tool][pattern] = "deny"
-
-    agent: dict[str, Any] = {"mode": "primary", "permission": {"*": "deny", **rules}}
+    agent: dict[str, Any] = {"mode": "primary", "permission": _permissions(request, [*users, *projects])}
     for config in users:
         if config.text("agent.build.model"):
             agent["model"] = config.text("agent.build.model")
@@ -44,9 +33,28 @@ def config_for(request: Request, context: CallContext) -> dict[str, Any]:
     }
 
 
-def _users_files(context: CallContext) -> Iterator[JsonValue]:
+def _permissions(request: Request, configs: list[JsonValue]) -> dict[str, Any]:
+    """Return the rules that allow what the request does, less what any of these configs forbids.
+
+    An agent's own rules come after all others, and of the rules that match, the last one holds.
+    """
+    rules = {"read": dict(_READS), "glob": {"*": "allow"}, "grep": {"*": "allow"}}
+    if request.may_write:
+        rules["edit"] = {"*": "allow"}
+        rules["bash"] = {"*": "deny"} | dict.fromkeys(allowed_commands(request), "allow")
+    for config in configs:
+        for tool, pattern in _forbidden(config):
+            if tool in rules and pattern != "*":
+                rules[tool].pop(pattern, None)  # so that it comes last
+                rules[tool][pattern] = "deny"
+    return {"*": "deny", **rules}
+
+
+def _users_configs(context: CallContext) -> Iterator[JsonValue]:
+    """Yield the user's config files, and the permissions that their environment sets."""
     folder = Path(context.env.get("OPENCODE_CONFIG_DIR") or context.users_path("$XDG_CONFIG_HOME/opencode"))
-    yield from (read_settings(folder / name) for name in ("config.json", *_FILES))
+    for name in ("config.json", *_FILES):
+        yield read_settings(folder / name)
     if context.env.get("OPENCODE_CONFIG"):
         yield read_settings(Path(context.env["OPENCODE_CONFIG"]))
     rules = parse_settings(context.env.get("OPENCODE_PERMISSION", ""), "OPENCODE_PERMISSION")
@@ -58,7 +66,8 @@ def _forbidden(config: JsonValue) -> Iterator[tuple[str, str]]:
     rules = []
     for scope in (config, config["agent.build"], config["agents.build"]):
         for tool, patterns in scope["permission"].mapping().items():
-            rules += [(tool, *rule) for rule in JsonValue(patterns).texts_by_key().items()]
+            for pattern, effect in JsonValue(patterns).texts_by_key().items():
+                rules.append((tool, pattern, effect))
         for rule in scope["permissions"].children():
             rules.append((rule.text("action"), rule.text("resource"), rule.text("effect")))
     for tool, pattern, effect in rules:

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from harness.agents.allowed_commands import permitted
+from harness.agents.allowed_commands import allowed_commands
 from harness.agents.failures import failed_reply
-from harness.agents.json_value import JsonValue
+from harness.agents.json_value import JsonValue, message_text
 from harness.agents.messages import Request
 from harness.agents.presets.base import Invocation, Preset
 from harness.agents.presets.call_context import CallContext
@@ -27,7 +27,7 @@ def _invocation(request: Request, context: CallContext) -> Invocation:
     if request.may_run:
         tools += ",bash"
     args += ["--tools", tools, "--extension", str(Path(__file__).with_name("pi_guard.js"))]
-    return Invocation(args, env={"ENSO_PI_COMMANDS": json.dumps(permitted(request.may_run))})
+    return Invocation(args, env={"ENSO_PI_COMMANDS": json.dumps(allowed_commands(request))})
 
 
 class _Transcript(EventTranscript):
@@ -54,7 +54,7 @@ class _Transcript(EventTranscript):
 
     def _read_message(self, message: JsonValue) -> Iterator[str]:
         """Read a message of the model's, or the result of a tool call."""
-        text = _text_of(message)
+        text = message_text(message)
         self.end_call(message.text("toolCallId"), succeeded=not message["isError"])
         if message["isError"]:
             if text.startswith(f"{_GUARD_PREFIX}write"):
@@ -72,6 +72,7 @@ class _Transcript(EventTranscript):
                 yield f"→ {describe_tool_call(block.text('name'), block['arguments'])}"
 
     def _record_answer(self, message: JsonValue, text: str) -> None:
+        """Take a message of the model's as the answer so far, and add its usage."""
         usage = message["usage"]
         input_tokens = usage.total("input", "cacheRead", "cacheWrite")
         self.usage += Usage(input_tokens, usage.total("output"), usage.number("cost.total"))
@@ -80,15 +81,6 @@ class _Transcript(EventTranscript):
         reason = message.text("stopReason")
         if reason in ("error", "aborted", "length"):
             self.error = failed_reply(message.text("errorMessage", default=f"it stopped early ({reason})"))
-
-
-def _text_of(message: JsonValue) -> str:
-    """Return the text of a message, whose content is a string or a list of blocks."""
-    texts = []
-    for block in message["content"].children():
-        if block.text("text"):
-            texts.append(block.text("text"))
-    return message.text("content", default="\n".join(texts))
 
 
 PRESET = Preset(
