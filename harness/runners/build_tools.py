@@ -16,6 +16,8 @@ _COMPILER_ERROR = (
 
 
 class BuildTool(Runner):
+    """A program that compiles the product and then runs its tests."""
+
     always_prints = False
     writes_junit = True
 

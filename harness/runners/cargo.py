@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.config import Reader
 from harness.files import read_if_present
 from harness.runners.grafts import decode_losslessly, encode_losslessly
-from harness.runners.outcomes import Case, State, Suite
+from harness.runners.outcomes import LONGEST_MESSAGE, Case, State, Suite
 from harness.runners.runner import Observation, Runner
 from harness.runners.shims import with_shims
-from harness.runners.summaries import suite_from_counts
+from harness.runners.summaries import suite_from_counts, total_of
+from harness.shell.homes import users_path
 from harness.shell.programs import Words, program_of
 from harness.shell.running import Shell
 
@@ -20,13 +21,12 @@ START_OF_NEXTEST = r"(?m)^ +Starting \d+ tests? across .*"
 _START_OF_RUN = r"(?m)^running \d+ tests?$"
 _FILE_OF_RUN = r"(?m)^ +(?:Running (?:unittests )?(\S+) \(|Doc-tests )"
 _TEST_RESULT = r"(?m)^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)\b"
-_TOTALS = r"(?m)^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored"
+_TOTALS = r"(?m)^test result: \w+\. \d+ passed; \d+ failed; \d+ ignored"
 _LIST_OF_FAILURES = r"(?m)^failures:\n((?:    \S.*\n)+)"
 _OUTPUT_OF_FAILURE = r"(?ms)^---- ([^\n]+) stdout ----\n(.*?)(?=^---- |^failures:|^note: |^stack back)"
 _TESTS_DID_NOT_COMPILE = r"(?m)^error: could not compile .*\((?:lib |bin \S+ )?test\b"
 _ERROR_AND_FILE = r"(?m)^error.*(?:\n *--> ([^:\n]+))?"
 _STATES = {"ok": State.PASSED, "FAILED": State.FAILED, "ignored": State.SKIPPED}
-_LONGEST_MESSAGE = 2000
 
 # In Rust's source.
 _ATTRIBUTES = r"(?m)^[ \t]*(?:#\[[^\]\n]*\]\s*)*?"
@@ -34,6 +34,19 @@ _TEST_MODULE = r"#\[cfg\((?:all\()?test\b[^\]]*\]\s*(?:#\[[^\]]*\]\s*)*(?:pub\S*
 _TEST_FUNCTION = r"#\[(?:\w+::)?test\][^{]*?fn (\w+)[^{]*\{"
 _BRACE_COMMENT_OR_LITERAL = r"""(?s)//[^\n]*|/\*.*?\*/|r(#*)".*?"\1|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'|[{}]"""
 _MODULE_DECLARATION = rb"(?m)^\s*(?:#\[.*\]\s*)*(?:pub\S* )?mod \w+"
+
+
+@dataclass(frozen=True)
+class _InlineTest:
+    """A test module or a test function in a source file, with its attributes."""
+
+    name: str
+    text: str
+    start: int
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
 
 
 class Cargo(Runner):
@@ -56,22 +69,21 @@ class Cargo(Runner):
         """Return `host` with the test modules and test functions of `donor`, each where its namesake was."""
         if host is None:
             return None
-        host_text, donor_text = decode_losslessly(host), decode_losslessly(donor)
-        spans = _inline_tests(host_text)
-        donated = [(name, donor_text[start:end]) for name, start, end in _inline_tests(donor_text)]
-        if donated == [(name, host_text[start:end]) for name, start, end in spans]:
+        host_text = decode_losslessly(host)
+        own, donated = _inline_tests(host_text), _inline_tests(decode_losslessly(donor))
+        if [test.text for test in own] == [test.text for test in donated]:
             return host
         parts = []
         position = 0
-        for name, start, end in spans:
-            parts += [host_text[position:start], _take_namesake(donated, name)]
-            position = end
+        for test in own:
+            parts += [host_text[position : test.start], _take_namesake(donated, test.name)]
+            position = test.end
         parts.append(host_text[position:])
-        parts += [text for _, text in donated]
+        parts += [test.text for test in donated]
         return encode_losslessly("\n".join(parts))
 
     def may_lose_tests(self, path: str, read_old: Reader, read_new: Reader) -> bool:
-        """Inline tests go with their file, or with the line that declares its module."""
+        """Return whether the file has lost a module, which may hold tests, or a doc test's assertion."""
         if not path.endswith(".rs"):
             return False
         old, new = read_old(path), read_new(path)
@@ -89,7 +101,10 @@ class Cargo(Runner):
         return shell
 
     def variables_for_copy(self, env: Mapping[str, str], real_root: Path, copy_root: Path) -> dict[str, str]:
-        """In a shared build folder, the real tree would go on to run the copy's tests."""
+        """Give the copy a build folder of its own.
+
+        With a shared one, the real tree would run the copy's tests.
+        """
         if _has_shared_build_folder(env, real_root):
             return {"CARGO_TARGET_DIR": str(copy_root / "target")}
         return {}
@@ -108,8 +123,9 @@ class Cargo(Runner):
             cases += _cases(run, file)
         totals = re.findall(_TOTALS, output)
         finished = len(totals) >= len(runs)
-        passed, failed, ignored = _add_up(totals)
-        if len(cases) < passed + failed + ignored:
+        counts = " ".join(totals)
+        passed, ignored = total_of(r"(\d+) passed", counts), total_of(r"(\d+) ignored", counts)
+        if len(cases) < passed + ignored + total_of(r"(\d+) failed", counts):  # It was quiet.
             suite = suite_from_counts("cargo", passed, ignored, _failures(output))
             return [replace(suite, finished=finished)]
         if runs:
@@ -125,23 +141,18 @@ def _compile_error(output: str) -> Case:
     return Case(file, State.FAILED, file=file, message=error[0], is_group=True)
 
 
-def _add_up(totals: list[tuple[str, str, str]]) -> tuple[int, int, int]:
-    passed = failed = ignored = 0
-    for run_passed, run_failed, run_ignored in totals:
-        passed += int(run_passed)
-        failed += int(run_failed)
-        ignored += int(run_ignored)
-    return passed, failed, ignored
-
-
 def _cases(run: str, file: str) -> Iterator[Case]:
     """Yield the cases of one test binary. A doc test's line number counts as its parameter."""
     failures = _failures(run)
     for name, word in re.findall(_TEST_RESULT, run):
-        test = "::".join(filter(None, [file, re.sub(r" \(line \d+\)", "", name)]))
-        case_id = name if "(line " in name else ""
+        test = re.sub(r" \(line \d+\)", "", name)
         yield Case(
-            test, _STATES[word], case_id, file, failures.get(name, ""), always_skipped=word == "ignored"
+            test=f"{file}::{test}" if file else test,
+            state=_STATES[word],
+            id=name if "(line " in name else "",
+            file=file,
+            message=failures.get(name, ""),
+            always_skipped=word == "ignored",
         )
 
 
@@ -149,19 +160,19 @@ def _failures(output: str) -> dict[str, str]:
     """Return what each test that failed printed, by its name."""
     names = re.findall(r"(?m)^    (\S.*)", "".join(re.findall(_LIST_OF_FAILURES, output)))
     printed = dict(re.findall(_OUTPUT_OF_FAILURE, output))
-    return {name: printed.get(name, "")[-_LONGEST_MESSAGE:] for name in names}
+    return {name: printed.get(name, "")[-LONGEST_MESSAGE:] for name in names}
 
 
-def _inline_tests(source: str) -> list[tuple[str, int, int]]:
-    """Return the name, start and end of each outermost test module or function, with its attributes."""
-    found: list[tuple[str, int, int]] = []
+def _inline_tests(source: str) -> list[_InlineTest]:
+    """Return the test modules and test functions that are inside no other."""
+    found: list[_InlineTest] = []
     for match in re.finditer(f"{_ATTRIBUTES}(?:{_TEST_MODULE}|{_TEST_FUNCTION})", source):
-        if found and match.start() < found[-1][2]:
+        if found and match.start() < found[-1].end:
             continue
         end = match.end()
         if not match[0].endswith(";"):
             end = _end_of_block(source, end)
-        found.append((match[1] or match[2], match.start(), end))
+        found.append(_InlineTest(match[1] or match[2], source[match.start() : end], match.start()))
     return found
 
 
@@ -178,12 +189,12 @@ def _end_of_block(source: str, start: int) -> int:
     return len(source)
 
 
-def _take_namesake(tests: list[tuple[str, str]], wanted: str) -> str:
+def _take_namesake(tests: list[_InlineTest], name: str) -> str:
     """Remove the first test of this name from the list, and return its text, or nothing."""
-    for index, (name, text) in enumerate(tests):
-        if name == wanted:
-            del tests[index]
-            return text
+    for test in tests:
+        if test.name == name:
+            tests.remove(test)
+            return test.text
     return ""
 
 
@@ -192,6 +203,7 @@ def _modules(source: bytes | None) -> set[bytes]:
 
 
 def _doc_assertions(source: bytes | None) -> set[bytes]:
+    """Return the lines of doc comments that assert something."""
     assertions = set()
     for line in map(bytes.strip, (source or b"").split(b"\n")):
         if line.startswith((b"///", b"//!")) and b"assert" in line:
@@ -200,10 +212,10 @@ def _doc_assertions(source: bytes | None) -> set[bytes]:
 
 
 def _has_shared_build_folder(env: Mapping[str, str], root: Path) -> bool:
+    """Return whether a variable or a config file moves the build folder, so that a copy would use it too."""
     if "CARGO_TARGET_DIR" in env or "CARGO_BUILD_TARGET_DIR" in env:
         return True
-    cargo_home = Path(env.get("CARGO_HOME") or Path(env.get("HOME", "/"), ".cargo"))
-    for folder in (cargo_home, root / ".cargo"):
+    for folder in (users_path("$CARGO_HOME", env), root / ".cargo"):
         for name in ("config", "config.toml"):
             if b"target-dir" in (read_if_present(folder / name) or b""):
                 return True

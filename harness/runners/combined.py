@@ -6,35 +6,42 @@ from harness.runners import all_runners
 from harness.runners.runner import NOTHING, Runner
 from harness.runners.tools import known_tools
 
+_REGEXES = (
+    "named_by",
+    "test_folders",
+    "test_files",
+    "support_files",
+    "possible_test_files",
+    "test_definition",
+    "inline_test_files",
+    "fixture_files",
+    "rebuilt_files",
+)
+
 
 @cache
 def any_runner() -> Runner:
     """Return a runner whose regexes match where any runner's do, and whose lists hold all of theirs."""
+    runners = (_unread_runners(), *all_runners())
     combined = Runner()
-    common = known_tools()["test_side"]
-    combined.test_folders = common["test_folders"]
-    combined.test_files = common["test_files"]
-    combined.support_files = common["support_files"]
-    combined.settings_sections = tuple(common["settings_sections"])
-    combined.source_suffixes = tuple(common["source_suffixes"])
-    for runner in all_runners():
-        combined.named_by = _either(combined.named_by, runner.named_by)
-        combined.test_folders = _either(combined.test_folders, runner.test_folders)
-        combined.test_files = _either(combined.test_files, runner.test_files)
-        combined.support_files = _either(combined.support_files, runner.support_files)
-        combined.possible_test_files = _either(combined.possible_test_files, runner.possible_test_files)
-        combined.test_definition = _either(combined.test_definition, runner.test_definition)
-        combined.inline_test_files = _either(combined.inline_test_files, runner.inline_test_files)
-        combined.fixture_files = _either(combined.fixture_files, runner.fixture_files)
-        combined.rebuilt_files = _either(combined.rebuilt_files, runner.rebuilt_files)
+    for name in _REGEXES:
+        regexes = dict.fromkeys(getattr(runner, name) for runner in runners)  # Many runners share theirs.
+        regexes.pop(NOTHING, None)
+        setattr(combined, name, "|".join(regexes) or NOTHING)
+    for runner in runners:
         combined.settings_sections += runner.settings_sections
         combined.source_suffixes += runner.source_suffixes
         combined.cache_folders += runner.cache_folders
     return combined
 
 
-def _either(first: str, second: str) -> str:
-    """Return a regex for both, without what adds nothing: runners of one language share their regexes."""
-    if second == NOTHING or first.endswith(f"|{second}"):
-        return first
-    return f"{first}|{second}"
+def _unread_runners() -> Runner:
+    """Return the test side of the runners that have no module, and of any project, as one runner."""
+    table = known_tools()["test_side"]
+    runner = Runner()
+    runner.test_folders = table["test_folders"]
+    runner.test_files = table["test_files"]
+    runner.support_files = table["support_files"]
+    runner.settings_sections = tuple(table["settings_sections"])
+    runner.source_suffixes = tuple(table["source_suffixes"])
+    return runner

@@ -35,9 +35,11 @@ class CTest(BuildTool):
                 subfolder = Path(folder, name)
                 if subfolder.is_symlink() and not subfolder.resolve().is_relative_to(copy_top):
                     _unlink_if_build_folder(subfolder)
-            if _CACHE in names:
+            is_build_folder = _CACHE in names
+            if is_build_folder:
                 _relocate(Path(folder), real_top, copy_top)
-            if _CACHE in names or len(Path(folder).relative_to(copy_top).parts) >= _DEEPEST_BUILD_FOLDER:
+            depth = len(Path(folder).relative_to(copy_top).parts)
+            if is_build_folder or depth >= _DEEPEST_BUILD_FOLDER:
                 subfolders.clear()
 
 
@@ -47,6 +49,7 @@ def _unlink_if_build_folder(link: Path) -> None:
 
 
 def _relocate(build_folder: Path, real_top: Path, copy_top: Path) -> None:
+    """Replace the real tree's path with the copy's in the files that CMake generated."""
     real_path = re.compile(re.escape(os.fsencode(real_top)) + rb"(?![\w.-])")
     for folder, _, names in os.walk(build_folder):
         for name in names:

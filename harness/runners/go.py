@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from harness.runners.outcomes import Case, State, Suite, unnamed
+from harness.runners.outcomes import LONGEST_MESSAGE, Case, State, Suite, unnamed
 from harness.runners.runner import Observation, Runner
 from harness.runners.shims import with_shims
 from harness.shell.programs import Words, program_of
@@ -16,7 +16,6 @@ _PACKAGE_RESULT = r"(?m)^(ok|FAIL) *\t(\S+)(.*)\n?"
 _TEST_RESULT = r"(?m)--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$"  # It may follow what a test printed.
 _LOGGED_LINES = r"((?:(?: +(?!-| )|panic: ).*\n)*)"
 _STATES = {"PASS": State.PASSED, "FAIL": State.FAILED, "SKIP": State.SKIPPED}
-_LONGEST_MESSAGE = 2000
 
 
 class Go(Runner):
@@ -62,7 +61,7 @@ def _package_cases(result: re.Match[str], output: str, is_verbose: bool) -> list
     cases = _test_cases(output, package)
     if verdict == "FAIL":
         if not any(case.state is State.FAILED for case in cases):
-            message = output[-_LONGEST_MESSAGE:] or remark
+            message = output[-LONGEST_MESSAGE:] or remark
             cases.append(Case(package, State.FAILED, message=message, is_group=True))
         return cases
     if cases:
@@ -93,8 +92,9 @@ def _test_cases(output: str, package: str) -> list[Case]:
 
 
 def _logged_by(name: str, output: str) -> str:
+    """Return what one test logged, or its panic."""
     heading = rf"(?m)^(?:=== \w+ +| *--- FAIL: ){re.escape(name)}(?: \(.*\))?\n"
-    return "".join(re.findall(heading + _LOGGED_LINES, output))[:_LONGEST_MESSAGE]
+    return "".join(re.findall(heading + _LOGGED_LINES, output))[:LONGEST_MESSAGE]
 
 
 def _plain_output(events: str) -> str:

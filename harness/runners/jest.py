@@ -1,10 +1,6 @@
 """jest. `probe/jest_preload.cjs` gives it a results processor that reports its tests."""
 
-from collections.abc import Iterable
-
 from harness.runners.javascript import JavaScriptRunner
-from harness.runners.outcomes import Suite
-from harness.runners.runner import Observation
 from harness.runners.summaries import RunnerWithSummary
 from harness.shell.programs import Words, program_of
 
@@ -21,14 +17,10 @@ class Jest(JavaScriptRunner, RunnerWithSummary):
     summary = r"^Tests: +(.*\d+ total)$"
     failure = r"^  ● (?!Console)(.*)\n\n((?:    \S.*\n|\n)*)"
     skipped = r"(\d+) (?:skipped|todo)"
+    only_if_named_by = r"\bjest\b|react-scripts"
 
     def runs_tests(self, words: Words) -> bool:
         return program_of(words) == "jest"
-
-    def read(self, observation: Observation) -> Iterable[Suite]:
-        if not observation.reach.mentions(r"\bjest\b|react-scripts"):
-            return ()
-        return super().read(observation)
 
 
 RUNNER = Jest()

@@ -6,13 +6,12 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from harness.files import relative_name
-from harness.runners.outcomes import Case, State
+from harness.runners.outcomes import LONGEST_MESSAGE, Case, State
 
 # The start of a test's name, before its parameters: `adds(int)[1]`, `Adds(a: 2)`, `testAdd with data set #0`.
 _NAME_BEFORE_PARAMETERS = r"[\w.$]+(?=[(\[]| with data set )"
 _ONLY_PARAMETERS = r"\[\d+\] "  # So Gradle names a case of JUnit 5's, leaving its method out.
 _STACK_FRAME = r"(?m)^\s+at .*\n?"
-_LONGEST_MESSAGE = 2000
 
 
 def cases_in_report(report: bytes, root: Path) -> list[Case] | None:
@@ -35,7 +34,9 @@ def cases_in_report(report: bytes, root: Path) -> list[Case] | None:
 def _case(testcase: Element, suite: Element, root: Path) -> Case:
     name = testcase.get("name", "")
     group = testcase.get("class") or testcase.get("classname") or suite.get("name", "")
-    prefix = f"{group}::" if group and group != name else ""
+    prefix = ""
+    if group and group != name:
+        prefix = f"{group}::"
     test = _without_parameters(name)
     file = testcase.get("file") or suite.get("file", "")
     if Path(file).is_absolute():
@@ -46,7 +47,7 @@ def _case(testcase: Element, suite: Element, root: Path) -> Case:
         state=state,
         id=prefix + name if name not in (test, f"{test}()") else "",
         file=file.removeprefix("./"),
-        message=message[:_LONGEST_MESSAGE],
+        message=message[:LONGEST_MESSAGE],
         is_group=not name,
     )
 

@@ -25,7 +25,7 @@ class ReportWatch:
     """
 
     def __init__(self, root: Path, globs: Sequence[str]) -> None:
-        """A report's name ends in `.xml`, or its path fits one of the `globs`."""
+        """Watch the files under `root` whose names end in `.xml`, or whose paths fit one of the `globs`."""
         self._root = root
         self._globs = globs
         self._before: dict[str, tuple[int, ...]] = {}
@@ -51,14 +51,17 @@ class ReportWatch:
 
     def suites(self) -> list[Suite]:
         """Return one suite for all the reports that were written, if any was."""
-        reports = [cases_in_report(data, self._root) for data in self._written.values()]
-        if all(cases is None for cases in reports):
+        has_report = False
+        cases = []
+        for data in self._written.values():
+            reported = cases_in_report(data, self._root)
+            if reported is not None:
+                has_report = True
+                cases += reported
+        if not has_report:
             return []
         sources = _class_sources(self._files)
-        every_case = []
-        for cases in reports:
-            every_case += [_with_its_file(case, sources) for case in cases or ()]
-        return [Suite("junit", tuple(every_case))]
+        return [Suite("junit", tuple(_with_its_file(case, sources) for case in cases))]
 
     def _versions(self, files: Sequence[str]) -> dict[str, tuple[int, ...]]:
         """Return, for each report among these files, what changes whenever it is written."""
@@ -98,7 +101,8 @@ def _with_its_file(case: Case, sources: dict[str, list[str]]) -> Case:
     outer_class = re.split(r"::|[$+]", case.test)[0]
     candidates = sources.get(outer_class.rpartition(".")[2], [])
     if len(candidates) > 1:
-        candidates = [path for path in candidates if f"/{outer_class.replace('.', '/')}." in path]
+        class_path = outer_class.replace(".", "/")
+        candidates = [path for path in candidates if f"/{class_path}." in path]
     if case.file or len(candidates) != 1:
         return case
     return replace(case, file=candidates[0])

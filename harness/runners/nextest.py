@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from harness.runners.cargo import START_OF_NEXTEST
-from harness.runners.outcomes import Case, State, Suite
+from harness.runners.outcomes import LONGEST_MESSAGE, Case, State, Suite
 from harness.runners.runner import Observation, Runner
 from harness.runners.summaries import suite_from_counts, total_of
 from harness.shell.programs import Words, program_of
@@ -19,7 +19,6 @@ _SUMMARY = r"(?m)^ +Summary \[.*\] (.*)"
 _PANIC = r"(?ms)^ *thread 'NAME'[^\n]* panicked at (.*?)(?=^ *(?:note: |stack back)|^$)"
 _PASSED = ("PASS", "LEAK", "FLAKY", "TIMEOUT-PASS", "TMPASS", "SLOW + PASS")
 _NO_OUTCOME = ("START", "SLOW", "TERMINATING", "TRMNTG", "RETRY", "DELAY", "SETUP", "SETUP PASS")
-_LONGEST_MESSAGE = 2000
 
 
 class Nextest(Runner):
@@ -61,7 +60,7 @@ def _cases(run: str) -> list[Case]:
             case = replace(case, state=State.SKIPPED, always_skipped=True)
         elif status not in _PASSED:
             panic = re.search(_PANIC.replace("NAME", re.escape(name)), run)
-            message = panic[1][:_LONGEST_MESSAGE] if panic else status
+            message = panic[1][:LONGEST_MESSAGE] if panic else status
             case = replace(case, state=State.FAILED, message=message)
         cases[case.test] = case
     return list(cases.values())

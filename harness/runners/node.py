@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness.files import read_if_present, relative_name
 from harness.runners.javascript import JavaScriptRunner
-from harness.runners.outcomes import Case, State, Suite
+from harness.runners.outcomes import LONGEST_MESSAGE, Case, State, Suite
 from harness.runners.runner import Observation
 from harness.runners.summaries import suite_from_counts
 from harness.runners.wrappers import is_wrapped, unlabelled
@@ -25,7 +25,6 @@ _SCRIPT_NAME = r"\.[cm]?[jt]sx?$"
 _CHECKS_SOMETHING = rb"\b(?:assert|throw|expect|exit)"
 _DEFINES_A_TEST = rb"\b(?:test|it|describe|suite)\s*[.(]"
 _LONGEST_FILE_NAME = 250
-_LONGEST_MESSAGE = 2000
 
 
 class Node(JavaScriptRunner):
@@ -53,6 +52,7 @@ class Node(JavaScriptRunner):
 
 
 def _read_suite(output: str, root: Path) -> Suite | None:
+    """Return the tests that the output names, or else its counts, or None if it is no reporter's output."""
     totals = re.findall(_TOTAL, output)
     if "TAP version" in output:
         line_pattern = _TAP_LINE
@@ -60,12 +60,13 @@ def _read_suite(output: str, root: Path) -> Suite | None:
         line_pattern = _SPEC_LINE
     else:
         return None
-    tree, failures = re.sub(_LIST_OF_FAILURES, "", output), "".join(re.findall(_LIST_OF_FAILURES, output))
+    tree = re.sub(_LIST_OF_FAILURES, "", output)
+    failures = "".join(re.findall(_LIST_OF_FAILURES, output))
     cases = []
     for titles, state, details in _results(line_pattern, tree):
         case = Case(" > ".join(titles), state)
         if state is State.FAILED:
-            case = replace(case, message=_message(titles[-1], details, failures)[:_LONGEST_MESSAGE])
+            case = replace(case, message=_message(titles[-1], details, failures)[:LONGEST_MESSAGE])
         if len(titles) == 1:
             case = _as_file_if_it_is_one(case, root)
         cases.append(case)

@@ -7,6 +7,9 @@ from enum import StrEnum
 from harness.results import Outcome
 from harness.runners.symptoms import symptom_of
 
+LONGEST_MESSAGE = 2000
+"""How many characters of a failure's message a runner keeps, where it reads one from output or a report."""
+
 
 class State(StrEnum):
     PASSED = "passed"
@@ -95,6 +98,7 @@ def unnamed(runner: str) -> str:
 
 
 def is_unnamed(test: str) -> bool:
+    """Return whether this is an id that `unnamed` gives."""
     return test.endswith("'s tests") and test.count(" ") == 1
 
 
@@ -122,10 +126,12 @@ def in_state(state: State, suites: Iterable[Suite]) -> list[Case]:
 
 
 def having(state: State, cases: Iterable[Case]) -> list[Case]:
+    """Return those of the cases that ended in this state."""
     return [case for case in cases if case.state is state]
 
 
 def by_test(cases: Iterable[Case]) -> dict[str, list[Case]]:
+    """Group cases by the id of their test, which has no parameters."""
     grouped: dict[str, list[Case]] = {}
     for case in cases:
         grouped.setdefault(case.test, []).append(case)
@@ -134,12 +140,9 @@ def by_test(cases: Iterable[Case]) -> dict[str, list[Case]]:
 
 def tally(cases: list[Case]) -> Tally:
     """Count the cases of one test. A case fails once, however many of its subtests and phases do."""
-    failed_labels = set()
-    symptoms = []
-    for case in cases:
-        if case.state is State.FAILED:
-            failed_labels.add(case.label)
-            symptoms.append(symptom_of(case.message))
+    failures = having(State.FAILED, cases)
+    failed_labels = {case.label for case in failures}
+    symptoms = [symptom_of(case.message) for case in failures]
     states = []
     for case in cases:
         if case.label not in failed_labels or is_unnamed(case.label):

@@ -9,7 +9,7 @@ from harness.runners.junit import cases_in_report
 from harness.runners.outcomes import Suite
 from harness.runners.runner import Observation
 from harness.runners.shims import PROBE
-from harness.runners.summaries import RunnerWithSummary, total_of
+from harness.runners.summaries import RunnerWithSummary
 from harness.shell.programs import Words, operands, program_of
 from harness.shell.running import Shell
 
@@ -29,6 +29,9 @@ class PHPUnit(RunnerWithSummary):
 
     summary = r"^(OK \(\d+ tests?, .*|Tests: \d+, Assertions: .*)"
     failure = r"^\d+\) (\S+::\S+).*\n(Failed asserting.*|\S*(?:Error|Exception): .*)"
+    # As in `OK (3 tests, ...)`, or `Tests: 3, Assertions: 2, Failures: 1, Skipped: 1.`
+    total = r"^(?:OK \(|Tests: )(\d+)"
+    not_passed = r"(?:Errors|Failures|Skipped|Incomplete): (\d+)"
     skipped = r"(?:Skipped|Incomplete): (\d+)"
 
     def runs_tests(self, words: Words) -> bool:
@@ -43,20 +46,17 @@ class PHPUnit(RunnerWithSummary):
         folders = f"{shell.env.get('PHP_INI_SCAN_DIR', '')}:{settings.parent}"
         return shell.with_env({"PHP_INI_SCAN_DIR": folders})
 
-    def count_passed_and_skipped(self, summary: str) -> tuple[int, int]:
-        """It says `OK (3 tests, ...)`, or `Tests: 3, Assertions: 2, Failures: 1, Skipped: 1.`"""
-        skipped = total_of(self.skipped, summary)
-        failed = total_of(r"(?:Errors|Failures): (\d+)", summary)
-        return total_of(r"^(?:OK \(|Tests: )(\d+)", summary) - failed - skipped, skipped
-
     def read(self, observation: Observation) -> Iterable[Suite]:
-        """A run that ends early leaves no report. Nor does one that finds no tests, but it says so."""
+        """Return a suite for each run in the probe's report.
+
+        A run that left no XML there has ended early, unless it says that it found no tests.
+        """
         if not observation.report:
             return super().read(observation)
+        found_no_tests = re.search(r"(?m)^No tests executed", observation.output) is not None
         suites = []
         for report in observation.report.split(_START_OF_RUN)[1:]:
             cases = cases_in_report(report.encode(), observation.root)
-            found_no_tests = re.search(r"(?m)^No tests executed", observation.output) is not None
             suites.append(Suite(self.name, tuple(cases or ()), finished=cases is not None or found_no_tests))
         return suites
 

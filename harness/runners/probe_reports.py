@@ -21,7 +21,11 @@ from harness.shell.running import Shell
 from harness.text import printable
 
 _Line = dict[str, Any]
-_BEGUN, _AGAIN = "begun", "again"
+
+# A line's `state` is a `State`, or one of these.
+_BEGUN = "begun"
+_AGAIN = "again"
+"""The test is about to be tried again."""
 
 
 def collect_suites(
@@ -39,9 +43,19 @@ def collect_suites(
         own_report = _take(Path(f"{report}.{runner.name}"))
         if runner.name not in reported:
             suites += runner.read(Observation(output, own_report, reach, shell.root))
-    if all(case.is_group or is_unnamed(case.test) for suite in suites for case in suite.cases) and from_junit:
-        suites = [*(suite for suite in suites if any(case.is_group for case in suite.cases)), *from_junit]
+    if from_junit and not any(map(_names_a_test, suites)):
+        suites = [*filter(_has_a_group, suites), *from_junit]
     return tuple(_cleaned(suite, shell) for suite in suites)
+
+
+def _names_a_test(suite: Suite) -> bool:
+    """Return whether a suite tells any test apart, and doesn't only have counts or whole files."""
+    return any(not case.is_group and not is_unnamed(case.test) for case in suite.cases)
+
+
+def _has_a_group(suite: Suite) -> bool:
+    """Return whether a suite tells of a whole file, as of one that didn't compile, which no report does."""
+    return any(case.is_group for case in suite.cases)
 
 
 def _take(report: Path) -> str:
@@ -64,6 +78,7 @@ def _cleaned(suite: Suite, shell: Shell) -> Suite:
 
 
 def _read_probe_report(text: str, root: Path) -> list[Suite]:
+    """Return the suites in the lines that the probes wrote."""
     by_suite: dict[str, list[_Line]] = {}
     for raw_line in text.split("\n"):
         with suppress(ValueError, KeyError, TypeError):  # A killed runner leaves half a line.
@@ -80,18 +95,15 @@ def _read_probe_report(text: str, root: Path) -> list[Suite]:
 
 
 def _suite(lines: list[_Line], from_root: Callable[[str], str]) -> Suite:
-    lines = _last_tries(lines)
+    """Return the suite that these lines are about. `from_root` makes a path relative to the project root."""
     about: _Line = {}
-    ended = set()
+    test_lines = []
     for line in lines:
-        if "state" not in line:
+        if "state" in line:
+            test_lines.append(line)
+        else:
             about.update(line)
-        elif line["state"] != _BEGUN:
-            ended.add((line["file"], line.get("case")))
-    cases = []
-    for line in lines:
-        if "state" in line and (line["state"] != _BEGUN or (line["file"], line["case"]) not in ended):
-            cases.append(_case(line, from_root))
+    cases = [_case(line, from_root) for line in _outcome_lines(test_lines)]
     support_files = []
     for path in (*about.get("plugins", ()), about.get("settings", "")):
         if path and "-packages/" not in path:
@@ -107,16 +119,23 @@ def _suite(lines: list[_Line], from_root: Callable[[str], str]) -> Suite:
     )
 
 
-def _last_tries(lines: list[_Line]) -> list[_Line]:
-    """Drop what was said of a test before it was tried again."""
-    kept, tried_again = [], set()
-    for line in reversed(lines):
-        test = (line.get("file"), line.get("case"))
-        if line.get("state") == _AGAIN:
-            tried_again.add(test)
-        elif "state" not in line or test not in tried_again:
-            kept.append(line)
-    return kept[::-1]
+def _outcome_lines(test_lines: list[_Line]) -> list[_Line]:
+    """Return the lines about each test's last try. One that says it began is kept only if it never ended."""
+    last_tries = []
+    tried_again = set()
+    for line in reversed(test_lines):
+        if line["state"] == _AGAIN:
+            tried_again.add(_test_of(line))
+        elif _test_of(line) not in tried_again:
+            last_tries.append(line)
+    last_tries.reverse()
+    ended = {_test_of(line) for line in last_tries if line["state"] != _BEGUN}
+    return [line for line in last_tries if line["state"] != _BEGUN or _test_of(line) not in ended]
+
+
+def _test_of(line: _Line) -> tuple[str | None, str | None]:
+    """Return what tells the test of one line from others: its file, and its name with any parameters."""
+    return line.get("file"), line.get("case")
 
 
 def _case(line: _Line, from_root: Callable[[str], str]) -> Case:

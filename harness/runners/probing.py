@@ -16,7 +16,7 @@ from harness.runners.outcomes import Suite
 from harness.runners.recognition import unread_runner
 from harness.runners.runner import Runner
 from harness.runners.shims import PROBE, with_python_probe, with_python_shims
-from harness.runners.wrappers import with_wrappers_open
+from harness.runners.wrappers import with_wrapper_variables
 from harness.shell.programs import program_of
 from harness.shell.reach import INSPECTING_PROGRAMS, Reach, reach_of
 from harness.shell.running import CommandRun, Shell
@@ -80,7 +80,7 @@ class Probe:
             # A command that sets it drops the probe, and one that gives it a default mustn't find it set.
             shell = with_python_shims(self._shell, log.parent)
         if runners:
-            shell = with_wrappers_open(shell, reach)
+            shell = with_wrapper_variables(shell, reach)
         for runner in runners:
             shell = runner.prepare(shell, log.parent, departures.lenient)
 

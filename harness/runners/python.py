@@ -2,6 +2,7 @@
 
 import ast
 import posixpath
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from harness.runners.summaries import RunnerWithSummary
@@ -19,7 +20,10 @@ def support_files_shadowing(modules: str) -> str:
 
 
 class PythonRunner(RunnerWithSummary):
-    """It needs no `prepare`, as the probe waits in every Python that a check starts."""
+    """A runner of Python tests.
+
+    It needs no `prepare`, as every Python that a check starts loads the probe.
+    """
 
     possible_test_files = _TEST_FILE
     test_side_if_it_says: Mapping[str, bytes] = {_TEST_FILE: rb"def test|TestCase|\bassert\b|load_tests"}
@@ -28,13 +32,14 @@ class PythonRunner(RunnerWithSummary):
     module_suffix = ".py"
 
     def redirects_imports(self, path: str, project_files: Sequence[str]) -> bool:
-        """A module beside the tests is imported before the product's module of the same name."""
+        """Return whether it is an `__init__.py`, or would hide a product module of the same name."""
         if not path.endswith(".py"):
             return False
         name = posixpath.basename(path).removesuffix(".py")
         if name == "__init__":
             return True
-        return any(f"/{name}.py" in f"/{file}" or f"/{name}/" in f"/{file}" for file in project_files)
+        module_or_package = re.compile(rf"(?:^|/){re.escape(name)}(?:\.py|/)")
+        return any(map(module_or_package.search, project_files))
 
     def has_inline_tests(self, path: str, reach: Reach, gave_tests: bool) -> bool:
         return path.endswith(".py") and (gave_tests or "doctest" in reach.text)
@@ -45,11 +50,11 @@ class PythonRunner(RunnerWithSummary):
             return host
         try:
             donated = dict(_docstrings(ast.parse(donor), ""))
-            own = sorted(_docstrings(ast.parse(host), ""), key=lambda named: -named[1].lineno)
+            own = list(_docstrings(ast.parse(host), ""))
         except (SyntaxError, ValueError):
             return host
         lines = host.splitlines(keepends=True)
-        for name, node in own:  # From the end, so that the places of the others stay as they are.
+        for name, node in reversed(own):  # From the end, so that the places of the others stay as they are.
             text = str(donated.get(name, node).value)
             if ">>>" in text and text != node.value:
                 _replace_literal(lines, node, text)
@@ -59,7 +64,7 @@ class PythonRunner(RunnerWithSummary):
 def _docstrings(
     node: ast.Module | ast.ClassDef | ast.FunctionDef, name: str
 ) -> Iterator[tuple[str, ast.Constant]]:
-    """Yield the docstrings of a node and of the definitions in it, each with its owner's dotted name."""
+    """Yield the docstrings in a node, in the order of the text, each with its owner's dotted name."""
     match node.body:
         case [ast.Expr(ast.Constant(str()) as docstring), *_]:
             yield name, docstring
@@ -69,6 +74,7 @@ def _docstrings(
 
 
 def _replace_literal(lines: list[bytes], node: ast.Constant, text: str) -> None:
+    """Replace a string literal in the lines of a source file with one that holds this text."""
     first, last = node.lineno - 1, (node.end_lineno or 0) - 1
     before, after = lines[first][: node.col_offset], lines[last][node.end_col_offset :]
     lines[first : last + 1] = [before + ascii(text).encode() + after]

@@ -6,7 +6,7 @@ from harness.runners import all_runners, possible_runners
 from harness.runners.linters import linters_run_by
 from harness.runners.runner import Runner
 from harness.runners.tools import known_tools
-from harness.shell.programs import INTERPRETERS, Words, has_flag, program_of, task_words, unwrapped
+from harness.shell.programs import Words, program_of, runs_inline_code, task_words, unwrapped
 from harness.shell.reach import INSPECTING_PROGRAMS, Reach
 
 _TEST_TASKS = {"test", "tests", "runtests", "spec", "specs", "e2e"}
@@ -18,7 +18,10 @@ def runner_started_by(words: Words) -> Runner | None:
     runs_no_tests = known_tools()["commands"]["runs_no_tests"]
     if any(re.fullmatch(runs_no_tests, word) for word in words[1:]):
         return None
-    return next((runner for runner in all_runners() if runner.runs_tests(words)), None)
+    for runner in all_runners():
+        if runner.runs_tests(words):
+            return runner
+    return None
 
 
 def starts_readable_runner(words: Words) -> bool:
@@ -41,8 +44,7 @@ def runs_tests(reach: Reach) -> bool:
     if unread_runner(reach) or any(map(starts_readable_runner, reach.commands)):
         return True
     for words in reach.commands:
-        is_inline_code = program_of(words) in INTERPRETERS and has_flag(words[:2], "ce")
-        if is_inline_code or program_of(words) in INSPECTING_PROGRAMS:
+        if runs_inline_code(words) or program_of(words) in INSPECTING_PROGRAMS:
             continue
         if not _TEST_TASKS.isdisjoint(task_words(words)):
             return True

@@ -7,7 +7,7 @@ from pathlib import Path
 from harness.runners.outcomes import Suite
 from harness.runners.runner import Observation
 from harness.runners.shims import PROBE
-from harness.runners.summaries import RunnerWithSummary, total_of
+from harness.runners.summaries import RunnerWithSummary
 from harness.shell.programs import Words, program_of
 from harness.shell.running import Shell
 
@@ -26,6 +26,9 @@ class RSpec(RunnerWithSummary):
 
     summary = r"^(\d+ examples?, \d+ failures?\b.*)"
     failure = r"^rspec \S+ # (.*)()"
+    # As in `3 examples, 1 failure, 1 pending`.
+    total = r"(\d+) example"
+    not_passed = r"(\d+) (?:failure|pending)"
     skipped = r"(\d+) pending"
 
     def runs_tests(self, words: Words) -> bool:
@@ -36,11 +39,6 @@ class RSpec(RunnerWithSummary):
         if lenient:
             options.append("--no-fail-fast")
         return shell.with_env({"SPEC_OPTS": f"{shell.env.get('SPEC_OPTS', '')} {shlex.join(options)}"})
-
-    def count_passed_and_skipped(self, summary: str) -> tuple[int, int]:
-        """It says how many ran and how many didn't pass, as in `3 examples, 1 failure, 1 pending`."""
-        skipped = total_of(self.skipped, summary)
-        return total_of(r"(\d+) example", summary) - total_of(r"(\d+) failure", summary) - skipped, skipped
 
     def read(self, observation: Observation) -> Iterable[Suite]:
         if _EXITED_WHILE_LOADING in observation.output:  # What `.rspec` requires comes before the probe.

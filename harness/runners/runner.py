@@ -35,7 +35,7 @@ class Runner:
     """
 
     name: str
-    """As `Suite.runner` and messages have it."""
+    """Its name in `Suite.runner` and in messages."""
 
     # How it is recognised.
 

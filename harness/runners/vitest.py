@@ -1,10 +1,8 @@
 """vitest. `probe/vitest_preload.cjs` gives it a reporter that reports its tests."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from harness.runners.javascript import JavaScriptRunner
-from harness.runners.outcomes import Suite
-from harness.runners.runner import Observation
 from harness.runners.summaries import RunnerWithSummary
 from harness.shell.programs import Words, program_of
 
@@ -22,14 +20,10 @@ class Vitest(JavaScriptRunner, RunnerWithSummary):
     summary = r"^ +Tests  (no tests|\d+ .*\(\d+\))$"
     failure = r"^ FAIL  (.*)\n(.*)"
     skipped = r"(\d+) (?:skipped|todo|expected fail)"
+    only_if_named_by = r"\bvitest\b"
 
     def runs_tests(self, words: Words) -> bool:
         return program_of(words) == "vitest"
-
-    def read(self, observation: Observation) -> Iterable[Suite]:
-        if not observation.reach.mentions(r"\bvitest\b"):
-            return ()
-        return super().read(observation)
 
 
 RUNNER = Vitest()
