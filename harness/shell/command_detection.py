@@ -110,6 +110,7 @@ def _is_data_file(word: str) -> bool:
 
 
 def _likeness_of_words(words: list[str]) -> Likeness:
+    """Return how much like a command two or more words are, of which the first would be the program."""
     first, second = words[:2]
     if not re.fullmatch(_FIRST_WORD_OF_A_COMMAND, first) or second in _CODE_OPERATORS:
         return Likeness.NONE
@@ -217,6 +218,7 @@ def _must_be_shell(word: str, previous: str) -> bool:
 
 
 def _resumes_the_sentence(text: str, word: re.Match[str]) -> bool:
+    """Return whether English starts again at this word, as it does at "passes" or at a bracket."""
     rest = text[word.start() :]
     if word[0].rstrip(".,;:") in _RESUME_A_SENTENCE:
         return True

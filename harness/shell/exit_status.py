@@ -1,6 +1,6 @@
 """Tell how much a command's exit code says: whether it hides a failure, or couldn't show one.
 
-The lists of programs are in `data/status.txt`.
+The lists of programs are in `data/exit_status.txt`.
 """
 
 import re
@@ -19,7 +19,6 @@ _OUTPUT_TRIMMERS = names(_LISTS["output trimmers"])
 _HOUSEKEEPING = names(_LISTS["housekeeping"])
 _LOOKUPS = names(_LISTS["lookups"])
 
-_DEEPEST_INLINE_SCRIPT = 3
 _ANNOUNCES_SUCCESS = r"(?i)\b(?:ok|pass(?:ed)?|success|valid)\b|✅|✓"
 _ANNOUNCES_FAILURE = r"(?i)fail|error|missing|not found|bad|broken|❌|✗"
 
@@ -31,7 +30,7 @@ def answers_in_output(parsed: ParsedCommand) -> bool:
 
 def gives_verdict(parsed: ParsedCommand) -> bool:
     """Return whether the command was made to answer yes or no with its exit code."""
-    last = parsed.last_pipeline
+    last = parsed.last_pipeline  # The last that does more than announce the result, if there is one.
     for pipeline in parsed.top.statements[-1].pipelines:
         if not _is_echo(pipeline.stages[0]):
             last = pipeline
@@ -52,7 +51,7 @@ def is_masked(parsed: ParsedCommand, depth: int = 0) -> bool:
         for body in parsed.bodies:
             if body.role in ("top", "group", "loop") and _hides_a_failure(body):
                 return True
-    if depth >= _DEEPEST_INLINE_SCRIPT:
+    if depth >= programs.DEEPEST_INLINE_SCRIPT:
         return False
     for script in programs.inline_scripts(parsed):
         if "pipefail" in script:
@@ -94,8 +93,7 @@ def ends_in_failure(pipeline: Pipeline) -> bool:
 
 def fails_only_on_error(words: Words) -> bool:
     """Return whether a failure of this command is a crash, and can't mean that it found nothing."""
-    name = program_of(words)
-    return bool(words) and name not in programs.READERS | programs.INERT | _LOOKUPS
+    return bool(words) and program_of(words) not in programs.READ_ONLY | _LOOKUPS
 
 
 def _is_echo(stage: Stage) -> bool:

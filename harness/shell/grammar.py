@@ -149,6 +149,7 @@ def words_after_target(node: "Node") -> list[str]:
 
 
 def _destinations(redirection: "Node") -> list[str]:
+    """Return the words after a redirection's operator, of which only the first is really its file."""
     return [text_of(child) for child in redirection.children_by_field_name("destination")]
 
 

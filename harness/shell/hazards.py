@@ -42,13 +42,12 @@ _HOME_PREFIXES = tuple(_LISTS["home prefixes"].split())
 _HARMLESS_PREFIXES = tuple(_LISTS["harmless prefixes"].split())
 _SCRATCH_FOLDERS = names(_LISTS["scratch folders"])
 
-_ONLY_READ = programs.READERS | programs.INERT
-_ALWAYS_SAFE = (_ONLY_READ | {"false"}) - {"find", "sed", "tail", "pgrep", "sleep"}
+_ALWAYS_SAFE = (programs.READ_ONLY | {"false"}) - {"find", "sed", "tail", "pgrep", "sleep"}
 _HAVE_NO_TASKS = names("git cd rm source .").union(
-    _ONLY_READ, programs.CHECKERS, programs.WRITERS, programs.CLIENTS
+    programs.READ_ONLY, programs.CHECKERS, programs.WRITERS, programs.CLIENTS
 )
 
-_DEEPEST_INLINE_SCRIPT = 3
+_INLINE_CODE_FLAGS = "cenp"  # as in `python -c`, `node -e`, `perl -n` and `node -p`
 _INSTALL_SCRIPT = r"(?:^|/)(?:un)?install(?:[-_]\w+)?\.sh$"
 _VARIABLE_OR_JOB = r"\$(?:[!$]|\{?\w+\}?)|%\d*"
 _DESTRUCTIVE_QUERY = r"(?i)\b(?:drop |delete from|truncate |flushall|flushdb|update \w+ set)"
@@ -72,7 +71,7 @@ def hazard_in(command: str, cautious: bool = False, depth: int = 0) -> str | Non
         if placeholder:
             return f"`{placeholder}` is a placeholder"
     parsed = parse_command(command)
-    if parsed is None or depth > _DEEPEST_INLINE_SCRIPT:
+    if parsed is None or depth > programs.DEEPEST_INLINE_SCRIPT:
         return "it can't be read as shell"
     for reason in _apply_rules(parsed, cautious, depth):
         if reason:
@@ -165,7 +164,7 @@ def _hazardous_flag(words: Words, _: ParsedCommand) -> str | None:
     shows_a_log = name in ("tail", "journalctl") or "logs" in words[1:3]
     if shows_a_log and has_flag(words, "fF", "--follow"):
         return SERVER
-    if name in _ONLY_READ or only_asks(words):
+    if name in programs.READ_ONLY or only_asks(words):
         return None
     flags = {word.removesuffix("=true") for word in words}
     if flags & _WATCHING_FLAGS or _keeps_running(words, flags):
@@ -194,8 +193,7 @@ def _keeps_running(words: Words, flags: set[str]) -> bool:
 def _listed_task(words: Words, _: ParsedCommand) -> str | None:
     """Refuse a script or subcommand by its name: `npm run dev`, `./deploy.sh`, `app serve`."""
     name = program_of(words)
-    has_inline_code = name in programs.INTERPRETERS and has_flag(words[:2], "cenp")
-    if name in _HAVE_NO_TASKS or has_inline_code or only_asks(words):
+    if name in _HAVE_NO_TASKS or programs.runs_inline_code(words, _INLINE_CODE_FLAGS) or only_asks(words):
         return None
     task = _words_of_task(words)
     for reason, listed in _listed_tasks(name in programs.TASK_RUNNERS):
@@ -205,7 +203,7 @@ def _listed_task(words: Words, _: ParsedCommand) -> str | None:
 
 
 def _words_of_task(words: Words) -> set[str]:
-    """Return the words that say what a command does. A file that it is given is data, whatever its name."""
+    """Return the words that say what a command does. The name of a file that it is given doesn't count."""
     if programs.is_checker(words):
         return _tasks_besides_checking(words)
     name = program_of(words)
@@ -294,7 +292,7 @@ def _writes_outside(words: Words, parsed: ParsedCommand) -> str | None:
         may_write_outside = _leaves_the_project(words) and not _only_checks(parsed)
     elif name in programs.WRITERS:
         may_write_outside = any(map(_is_outside, _targets_of_writer(words)))
-    elif name in _ONLY_READ or name in ("source", "."):
+    elif name in programs.READ_ONLY or name in ("source", "."):
         may_write_outside = False
     else:
         may_write_outside = _is_given_a_home_path(words)
@@ -315,6 +313,7 @@ def _only_checks(parsed: ParsedCommand) -> bool:
 
 
 def _redirected_to(parsed: ParsedCommand) -> set[str]:
+    """Return the files to which any command of the text redirects its output."""
     files: set[str] = set()
     for stage in parsed.stages:
         files.update(stage.writes)
@@ -322,6 +321,7 @@ def _redirected_to(parsed: ParsedCommand) -> set[str]:
 
 
 def _targets_of_writer(words: Words) -> list[str]:
+    """Return the paths that a program such as `cp`, `tee` or `dd` writes."""
     targets = operands(words, skip_values=False)
     if program_of(words) in ("cp", "ln", "install", "rsync"):
         targets = targets[-1:]
@@ -373,7 +373,10 @@ def _is_scratch(path: str, rm: Words, parsed: ParsedCommand) -> bool:
 
 
 def _changes_a_database(words: Words, parsed: ParsedCommand) -> str | None:
-    """Refuse `db:drop`, `database reset` and their like. Frameworks differ in programs, not in words."""
+    """Refuse `db:drop`, `database reset` and their like.
+
+    Any program counts, since frameworks share the words.
+    """
     if programs.only_checks(words):
         return None
     task = " ".join(operands(words)[:4])
@@ -410,9 +413,10 @@ def _changes_state(words: Words, _: ParsedCommand) -> str | None:
     """Refuse a program, a task or a script that is told to install, archive, delete or the like."""
     name = program_of(words)
     is_runner = name in programs.TASK_RUNNERS
-    if (name in programs.KNOWN and name not in programs.INTERPRETERS and not is_runner) or only_asks(words):
+    runs_the_projects_code = is_runner or name in programs.INTERPRETERS or name not in programs.KNOWN
+    if not runs_the_projects_code or only_asks(words):
         return None
-    if name in ("source", ".") or (name in programs.INTERPRETERS and has_flag(words[:2], "cenp")):
+    if name in ("source", ".") or programs.runs_inline_code(words, _INLINE_CODE_FLAGS):
         return None
     for word in _subcommands(words):
         if programs.is_checker(("run", word)):

@@ -8,6 +8,7 @@ from harness.data_files import read_sections
 
 
 def home_of(env: Mapping[str, str]) -> Path:
+    """Return the home folder of a program that has this environment."""
     return Path(env.get("HOME") or Path.home())
 
 
@@ -27,7 +28,10 @@ def users_paths(section: str, env: Mapping[str, str]) -> list[Path]:
 def login_paths(programs: Iterable[str], env: Mapping[str, str]) -> list[Path]:
     """Return where those of these programs that are known agents keep their logins."""
     logins = {name: templates for name, *templates in _rows("logins")}
-    return [users_path(template, env) for name in programs for template in logins.get(name, ())]
+    paths = []
+    for program in programs:
+        paths += [users_path(template, env) for template in logins.get(program, ())]
+    return paths
 
 
 def variables_for_home(home: Path, env: Mapping[str, str]) -> dict[str, str]:
@@ -42,4 +46,6 @@ def variables_for_home(home: Path, env: Mapping[str, str]) -> dict[str, str]:
 
 
 def _rows(section: str) -> list[list[str]]:
-    return [line.split() for line in read_sections(__file__, "data/homes.txt")[section].split("\n") if line]
+    """Return the words of each line in a section of homes.txt."""
+    text = read_sections(__file__, "data/homes.txt")[section]
+    return [line.split() for line in text.splitlines()]

@@ -1,6 +1,7 @@
 """Read which recipes `make` would run. make itself is never asked, since even `-n` runs `$(shell …)`."""
 
 import re
+from dataclasses import dataclass
 
 _DEEPEST_EXPANSION = 4
 _LONGEST_VALUE = 1000
@@ -14,8 +15,12 @@ _RULE = r"(?m)^([^\s#:=][^:=\n]*)::?(?!=)(.*)((?:\n(?:\t.*|#.*|$))*)"
 # A line that bears on how every recipe runs.
 _GLOBAL_SETTING = r"(?m)^(?:export .*|\w*PYTHONPATH.*|SHELL\b.*|\.IGNORE.*)"
 
-_Rule = tuple[str, list[str], list[str]]
-"""The path of a rule's Makefile, its prerequisites, and the lines of its recipe."""
+
+@dataclass(frozen=True)
+class _Rule:
+    makefile: str
+    prerequisites: list[str]
+    recipe: list[str]
 
 
 def included_makefiles(text: str) -> list[str]:
@@ -36,9 +41,9 @@ def used_by_make(files: dict[str, str], goals: list[str]) -> dict[str, str]:
     if not wanted:
         wanted = [target for target in rules if not target.startswith(".")][:1]
     for target in wanted:  # The list grows as prerequisites are found.
-        for path, prerequisites, recipe in rules.get(target, []):
-            wanted += [name for name in prerequisites if name not in wanted]
-            used[path] += [_expand(line, variables) for line in recipe]
+        for rule in rules.get(target, []):
+            wanted += [name for name in rule.prerequisites if name not in wanted]
+            used[rule.makefile] += [_expand(line, variables) for line in rule.recipe]
     return {path: "\n".join(lines) for path, lines in used.items()}
 
 
@@ -59,7 +64,7 @@ def _read_rules(texts: dict[str, str], variables: dict[str, str]) -> dict[str, l
         for targets, rest_of_line, recipe in re.findall(_RULE, text):
             without_comment = _expand(rest_of_line, variables).partition("#")[0]
             prerequisites, _, inline_recipe = without_comment.partition(";")
-            rule = (path, prerequisites.split(), _lines_of_recipe(inline_recipe + recipe))
+            rule = _Rule(path, prerequisites.split(), _lines_of_recipe(inline_recipe + recipe))
             for target in dict.fromkeys(_expand(targets, variables).split()):
                 rules.setdefault(target, []).append(rule)
     return rules

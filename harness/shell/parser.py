@@ -322,11 +322,12 @@ def _read_stage(node: "Node", depth: int) -> Stage:
     elif node.type == "test_command":
         stage.words = _unquote_all(re.findall(_WORD, grammar.text_of(node), re.DOTALL))
     if stage.words[:1] == ("!",) or stage.words[:2] in (("time",), ("time", "time"), ("time", "!")):
-        raise _UnreadableError  # To bash it is a keyword, and nothing can be added around it.
+        raise _UnreadableError  # To bash these are keywords, so no script could wrap them as a command.
     return stage
 
 
 def _add_redirection(stage: Stage, node: "Node", depth: int) -> None:
+    """Extend a command with a redirection or a heredoc that follows it."""
     stage.bodies += _read_inner_bodies(node, depth)
     stage.writes += _unquote_all(grammar.files_written_by(node))
     if stage.words:

@@ -23,6 +23,7 @@ FILTERS = names(_LISTS["filters"])
 WRITERS = names(_LISTS["writers"])
 READERS = SEARCHES | (FILTERS - WRITERS) | names(_LISTS["other readers"])
 INERT = names(_LISTS["inert"])
+READ_ONLY = READERS | INERT
 CLIENTS = names(_LISTS["clients"])
 SHELLS = names(_LISTS["shells"])
 INTERPRETERS = SHELLS | names(_LISTS["other interpreters"])
@@ -30,7 +31,7 @@ TASK_RUNNERS = names(_LISTS["task runners"])
 CHECKERS = names(_LISTS["checkers"])
 TOOLCHAINS = names(_LISTS["toolchains"])
 KNOWN = names(_LISTS["other known programs"]).union(
-    READERS, INERT, INTERPRETERS, TASK_RUNNERS, CHECKERS, TOOLCHAINS
+    READ_ONLY, INTERPRETERS, TASK_RUNNERS, CHECKERS, TOOLCHAINS
 )
 
 _WRAPPERS = names(_LISTS["wrappers"])
@@ -41,6 +42,9 @@ _CHECKING_FLAGS = names(_LISTS["checking flags"])
 _CHECKING_TASKS = names(_LISTS["checking tasks"])
 _DATA_SUFFIXES = tuple(_LISTS["data suffixes"].split())
 _EXTENSIONS = names(_LISTS["extensions"])
+
+DEEPEST_INLINE_SCRIPT = 3
+"""How many `sh -c` or `eval` within each other are looked into."""
 
 _MOST_WRAPPERS = 8
 _ASSIGNMENT_OR_DURATION = r"\w+=.*|[\d.]+[smh]?"
@@ -81,6 +85,11 @@ def has_flag(words: Words, letters: str, *long: str) -> bool:
         if word[1:].isalnum() and not set(letters).isdisjoint(word):
             return True
     return False
+
+
+def runs_inline_code(words: Words, flags: str = "ce") -> bool:
+    """Return whether it is an interpreter that is given code after one of these flags, as `python -c` is."""
+    return program_of(words) in INTERPRETERS and has_flag(words[:2], flags)
 
 
 def git_verb(words: Words) -> str:
@@ -174,11 +183,11 @@ def is_checker(words: Words) -> bool:
         return True
     if name.startswith("docker") and "config" in words:
         return True
-    if name in READERS or name in INERT or name == "git":
+    if name in READ_ONLY or name == "git":
         return name == "jq" and has_flag(words, "e")
     if name in SHELLS and has_flag(words[:2], "n"):
         return True
-    if name in INTERPRETERS and has_flag(words[:2], "ce"):
+    if runs_inline_code(words):
         code = words[-1]
         return not re.search(_PRINTS_A_VALUE, code) or re.search(_ASSERTS, code) is not None
     return not _CHECKING_TASKS.isdisjoint(task_words(words))
@@ -195,7 +204,7 @@ def only_asks(words: Words) -> bool:
 def only_checks(words: Words) -> bool:
     """Return whether it is known to look, or to give a verdict, and no more."""
     name = program_of(words)
-    return name in READERS or name in INERT or name in ("cd", "git") or only_asks(words) or is_checker(words)
+    return name in READ_ONLY or name in ("cd", "git") or only_asks(words) or is_checker(words)
 
 
 def task_words(words: Words) -> list[str]:

@@ -17,11 +17,12 @@ from harness.shell.makefiles import included_makefiles, used_by_make
 from harness.shell.parser import possible_commands
 from harness.shell.programs import Words
 
-INSPECTING_PROGRAMS = (programs.READERS | programs.INERT) - {"diff", "cmp"}
-"""Programs that are about what a file says. `diff` takes a file as the expected value."""
+INSPECTING_PROGRAMS = programs.READ_ONLY - {"diff", "cmp"}
+"""Programs that only look at the text of a file. `diff` and `cmp` may use one as a test's expected value."""
 
 _MOST_FILES = 30
 _LONGEST_FILE = 100_000
+_MAKES = ("make", "gmake")
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _PACKAGE_SCRIPT_RUNNERS = ("npm", "pnpm", "yarn", "bun", "npm-run-all", "run-s", "run-p")
 _TASK_FILES = {
@@ -95,7 +96,7 @@ def _working_folder(words: Words, folder: str) -> str:
     """Return the folder in which a command works, which `make -C` and `npm --prefix` change."""
     command = programs.unwrapped(words)
     name = programs.program_of(command)
-    if name in ("make", "gmake"):
+    if name in _MAKES:
         return posixpath.join(folder, _value_of_flag(command, "-C", "--directory"))
     if name in _PACKAGE_SCRIPT_RUNNERS:
         return posixpath.join(folder, _value_of_flag(command, "--prefix", "--cwd", "-C", "--dir"))
@@ -106,7 +107,7 @@ def _used_parts(words: Words, folder: str, read: Reader) -> dict[str, str]:
     """Return the files that one command runs, each with the part of it that the command uses."""
     command = programs.unwrapped(words)
     name = programs.program_of(command)
-    if name in ("make", "gmake"):
+    if name in _MAKES:
         goals = [word for word in programs.operands(command) if "=" not in word]
         return used_by_make(_read_makefiles(command, folder, read), goals)
     parts = {}
@@ -148,6 +149,7 @@ def _read_makefiles(make: Words, folder: str, read: Reader) -> dict[str, str]:
 
 
 def _value_of_flag(words: Words, *flags: str) -> str:
+    """Return the word after the first of these flags, or nothing."""
     for flag, value in pairwise(words):
         if flag in flags:
             return value

@@ -20,7 +20,10 @@ _PROCESSES = ("--bind", "/proc", "/proc", "--ro-bind-try", "/proc/sys", "/proc/s
 
 @dataclass(frozen=True)
 class Sandbox:
-    """Of two paths that hold a file, the longer decides. Nothing else can be written."""
+    """The paths that a confined command may write, and no others.
+
+    Of two that hold a file, the longer decides.
+    """
 
     writable: tuple[Path, ...] = ()
     read_only: tuple[Path, ...] = ()
@@ -68,6 +71,7 @@ def why_no_sandbox() -> str | None:
 
 
 def temporary_folders(env: Mapping[str, str]) -> tuple[Path, ...]:
+    """Return the folders in which a command with this environment, or enso itself, makes temporary files."""
     return Path(env.get("TMPDIR") or "/tmp"), Path(tempfile.gettempdir()), Path("/tmp")
 
 

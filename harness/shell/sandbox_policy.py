@@ -1,4 +1,4 @@
-"""What `--sandbox` lets a project's agents and checks write."""
+"""Decide what `--sandbox` lets a project's agents and checks write."""
 
 import re
 from collections.abc import Iterator
@@ -31,7 +31,7 @@ def with_sandbox(shell: Shell, settings: Settings, repository: Repository | None
     read_only = [home_of(env), state_home()]
     if repository:
         writable += [repository.top, repository.objects.parent]
-        read_only += _what_git_obeys(repository)
+        read_only += _git_settings_paths(repository)
     return replace(shell, sandbox=Sandbox(tuple(writable), tuple(read_only)))
 
 
@@ -47,7 +47,7 @@ def with_login(shell: Shell, command: str) -> Shell:
     return replace(shell, sandbox=replace(shell.sandbox.with_writable(*logins), read_only=read_only))
 
 
-def _what_git_obeys(repository: Repository) -> Iterator[Path]:
+def _git_settings_paths(repository: Repository) -> Iterator[Path]:
     """Yield git's hooks and config and, for a linked worktree, the main checkout and the link to it."""
     shared = repository.objects.parent
     hooks = Path(repository.git.text("rev-parse", "--path-format=absolute", "--git-path", "hooks"))

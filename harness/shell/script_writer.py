@@ -272,6 +272,7 @@ def _redirects_stderr(parsed: ParsedCommand, stage: Stage) -> bool:
 
 
 def _answers_for_empty_input(stage: Stage) -> bool:
+    """Return whether it still gives a true answer when the search before it finds nothing."""
     return is_counter(stage.words) or is_search(stage.words)
 
 
