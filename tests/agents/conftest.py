@@ -1,4 +1,4 @@
-"""The `caller` fixture, through which tests ask real agent processes."""
+"""The fixtures through which tests ask real agent processes: `caller`, and `cli` for a pinned CLI."""
 
 import os
 from dataclasses import dataclass, field
@@ -13,6 +13,11 @@ from harness.config import AgentSettings
 from harness.masking import Mask
 from harness.progress import AgentLine, Notice
 from harness.shell.running import Shell
+from tests.agents.real_cli import RealCli
+
+
+class SecondTry(Exception):
+    """Stops a request after its first failure."""
 
 
 @dataclass
@@ -36,6 +41,17 @@ class Caller:
         role = "generator" if request.get("may_write") else "reviewer"
         return agent.ask(Request(role, prompt, **request), self.logs, read)
 
+    def first_failure(self, command, **settings):
+        """Ask an agent that fails, and return the notice of that without waiting for its second try."""
+
+        def stop_at_second_try(event):
+            if isinstance(event, Notice):
+                raise SecondTry(event.text)
+
+        with pytest.raises(SecondTry) as stop:
+            self.ask(self.agent(command, progress=stop_at_second_try, **settings), read=pytest.fail)
+        return str(stop.value)
+
     @property
     def lines(self):
         return [event.text for event in self.events if isinstance(event, AgentLine)]
@@ -58,3 +74,9 @@ class Caller:
 def caller(tmp_path):
     (tmp_path / "root").mkdir()
     return Caller(tmp_path / "root", tmp_path / "logs")
+
+
+@pytest.fixture
+def cli(name, tmp_path):
+    """The pinned CLI that the test's parameter `name` names."""
+    return RealCli(name, tmp_path)

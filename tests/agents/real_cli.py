@@ -1,10 +1,10 @@
 """A pinned agent CLI, with a scratch HOME and a dummy key, that can reach only a scripted model.
 
 @pytest.mark.agents
-def test_it(project, tmp_path):
-    cli = RealCli("claude", tmp_path)
+@pytest.mark.parametrize("name", ["claude"])
+def test_it(cli, project):
     cli.script([cli.write(project.root / "a.txt", "a"), Say("Done.")], [cli.reply({"findings": []})])
-    call = cli.enso(project, "run", STORY, "--generator", "claude", "--reviewer", "claude")
+    call = cli.run_story(project, "--reviewer", "claude")
 """
 
 import json
@@ -19,7 +19,10 @@ from http.server import ThreadingHTTPServer
 from pathlib import Path
 
 from tests.agents.model_server import Handler, Say, Use
-from tests.support import REPOSITORY, Call
+from tests.support import REPOSITORY, STORY, Call
+
+CHECK = "`grep -q fixed src/a.txt`"
+"""The check that `RealCli.fixing` meets."""
 
 PORT = 8642
 _URL = f"http://127.0.0.1:{PORT}"
@@ -196,6 +199,15 @@ class RealCli:
     def reply(self, value):
         """The step that gives an object as the reply to a request with a schema."""
         return Use("StructuredOutput", value) if self.name == "claude" else Say(json.dumps(value))
+
+    def fixing(self, project):
+        """The steps of a turn that meets CHECK. Its last words must not be taken for an error."""
+        return [self.write(project.root / "src/a.txt", "fixed\n"), Say("Fixed. No 429 or 401 in sight.")]
+
+    def run_story(self, project, *args, generator=None):
+        """Run the story's loop with this CLI as the generator, and no reviewer unless `args` name one."""
+        agents = ["--generator", generator or self.name, "--reviewer", "none"]
+        return self.enso(project, "run", STORY, "--json", *agents, *args)
 
     def enso(self, project, *args):
         return self.call(project, "enso", *args)

@@ -1,4 +1,4 @@
-"""`acp:COMMAND`, against a scripted agent that is built on the protocol's SDK."""
+"""`acp:COMMAND`, against a scripted agent. Each call imports the protocol's SDK, which is slow, so there are few."""
 
 import json
 import shlex
@@ -15,7 +15,7 @@ SCRIPTED = Path(__file__).with_name("scripted_acp.py")
 
 
 def acp_agent(*steps):
-    return "acp:" + shlex.join([sys.executable, str(SCRIPTED), json.dumps(steps)])
+    return "acp:" + shlex.join([sys.executable, "-I", "-S", str(SCRIPTED), json.dumps(steps)])
 
 
 def editing(path):
@@ -28,13 +28,8 @@ def running(command):
 
 def test_it_generates_and_reviews(project):
     project.story("`grep -q fixed src/a.txt`", "It is friendly", files={"src/a.txt": "broken\n"})
-    passed = {
-        "id": "V2",
-        "verdict": "pass",
-        "reason": "so",
-        "evidence": [{"file": "src/a.txt", "quote": "fixed"}],
-    }
-    verdict = json.dumps({"criteria": [passed], "findings": []})
+    passed = {"verdict": "pass", "reason": "so", "evidence": [{"file": "src/a.txt", "quote": "fixed"}]}
+    verdict = json.dumps({"criteria": [{"id": "V2", **passed}, {"id": "AC1", **passed}], "findings": []})
     generator = acp_agent(["say", "Mend"], ["say", "ing it\n"], ["write", "src/a.txt", "fixed\n"])
     reviewer = acp_agent(["write", "src/b.txt", "no"], ["say", "\n" + verdict[:9]], ["say", verdict[9:]])
     call = project.enso("run", STORY, "--json", "--generator", generator, "--reviewer", reviewer)
@@ -56,34 +51,30 @@ def test_requests_are_answered_by_the_presets_rules_and_only_for_once(caller, ma
         {"kind": "edit"},
         {"kind": "fetch"},
         {"title": "make test"},
-    ]
-    refused += [
         running("make test; rm a"),
         running("git diff $(rm a)"),
         {"kind": "read", "locations": [{"path": ".env"}]},
     ]
-    steps = [
-        step for call in ({"kind": "read"}, *allowed, *refused) for step in (["ask", call], ["say", " "])
-    ]
+    steps = []
+    for call in ({"kind": "read"}, *allowed, *refused):
+        steps += [["ask", call], ["say", " "]]
     answers = caller.ask(acp_agent(*steps), may_write=may_write, may_run=("make test", "git diff *")).split()
     for_allowed = "allow_once" if may_write else "reject_once"
     assert answers == ["allow_once", *[for_allowed] * len(allowed), *["reject_once"] * len(refused)]
 
 
 def test_an_agent_whose_time_is_up_is_told_to_cancel(caller):
-    with pytest.raises(AgentFailed, match="no reply within 3 s"):
-        caller.ask(caller.agent(acp_agent(["hang", "cancelled"]), timeout=3))
+    assert "no reply within 2 s" in caller.first_failure(acp_agent(["hang", "cancelled"]), timeout=2)
     assert (caller.root / "cancelled").exists()
 
 
-@pytest.mark.parametrize(
-    ("agent", "words"),
-    [(acp_agent(["fail", -32000]), "could not log in"), ("acp:echo hello", "doesn't speak")],
-    ids=["login", "mute"],
-)
-def test_what_goes_wrong_is_named(caller, agent, words):
-    with pytest.raises(AgentFailed, match=words):
-        caller.ask(agent)
+def test_a_failed_login_is_named(caller):
+    with pytest.raises(AgentFailed, match="could not log in"):
+        caller.ask(acp_agent(["fail", -32000]))
+
+
+def test_a_program_that_speaks_no_protocol_is_named(caller):
+    assert "doesn't speak" in caller.first_failure("acp:echo hello")
 
 
 def test_without_the_sdk_the_error_says_what_to_install(caller, monkeypatch):

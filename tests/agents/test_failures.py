@@ -1,7 +1,7 @@
 import pytest
 
 from harness.agents.budget import Backoff, Budget
-from harness.agents.failures import failed_reply
+from harness.agents.failures import failed_reply, limit_notice
 from harness.agents.messages import Failure
 
 
@@ -40,6 +40,14 @@ def test_the_kind_of_failure_is_told_by_status_before_words(error, status, failu
 )
 def test_a_stated_retry_time_is_read(error, seconds):
     assert failed_reply(error).retry_seconds == seconds
+
+
+@pytest.mark.parametrize(
+    "notice", ["Claude AI usage limit reached|1767225600", "5-hour limit reached ∙ resets 2am"]
+)
+def test_a_notice_of_a_usage_limit_counts_only_if_little_else_was_printed(notice):
+    assert limit_notice(notice) == notice
+    assert limit_notice("I did the work.\n" * 4 + notice) == ""
 
 
 def test_waits_double_up_to_a_ceiling_and_end_within_an_hour():

@@ -156,9 +156,8 @@ def test_a_refused_edit_is_named_and_only_a_made_one_counts(caller, stand_in, na
     stand_in(name, Output(replays.REFUSALS[name] + replays.ANSWERS[name]("Done.").stdout))
     agent = caller.agent(name)
     caller.ask(agent, may_write=True)
-    assert (
-        "locked.txt" in agent.refused[0] and f"refused these edits: {agent.refused[0]}" in caller.notices[0]
-    )
+    assert "locked.txt" in agent.refused[0]
+    assert f"refused these edits: {agent.refused[0]}" in caller.notices[0]
     assert agent.edited == {str(caller.root / "a.txt")}
 
 
@@ -171,8 +170,7 @@ def test_when_the_last_reply_is_lost_no_earlier_one_stands_in(caller, stand_in, 
         whole = replays.ANSWERS[name]("reject").stdout
         last = whole[: whole.rindex("ject")]
     stand_in(name, Output(replays.ANSWERS[name]("approve").stdout + last))
-    with pytest.raises(AgentFailed, match="no whole reply"):
-        caller.ask(name, read=pytest.fail)
+    assert "no whole reply" in caller.first_failure(name)
 
 
 def test_a_session_far_longer_than_the_log_keeps_its_reply_and_cost(caller, stand_in):
@@ -196,8 +194,7 @@ def test_output_of_another_shape_is_a_failure_and_no_crash(caller, stand_in, nam
     )
     odd = [{"type": kind, "usage": "x", "message": [1], "item": 2, "part": 3, "stats": []} for kind in kinds]
     stand_in(name, Output(jsonl(*odd) + "plain words\n{\n", "crashed", code=2))
-    with pytest.raises(AgentFailed, match="exit code 2: crashed"):
-        caller.ask(name)
+    assert "exit code 2: crashed" in caller.first_failure(name)
 
 
 def test_a_secret_is_masked_however_json_spells_it_and_breaks_no_event(caller, stand_in, monkeypatch):

@@ -8,12 +8,11 @@ import pytest
 from harness.agents.hook_files import hook_files, with_stop_hook
 from harness.agents.presets import NAMES
 from tests.agents.model_server import Refuse, Say
-from tests.agents.real_cli import RealCli
+from tests.agents.real_cli import CHECK
 from tests.support import STORY
 
 pytestmark = pytest.mark.agents
 
-CHECK = "`grep -q fixed src/a.txt`"
 PINS = [*NAMES, "opencode2"]
 READERS = [name for name in PINS if name != "aider"]
 # It leaves a mark outside the project, or for codex's sake in its temporary folder.
@@ -21,25 +20,12 @@ MARK = 'import os, sys\nopen(os.path.join(os.environ["TMPDIR"], sys.argv[1]), "w
 COMPOUND = 'python mark.py first 2>&1 | grep -q marked && python -c "print(1, 2); import mark" second'
 
 
-@pytest.fixture
-def cli(name, tmp_path):
-    return RealCli(name, tmp_path)
-
-
-def fixing(cli, project):
-    return [cli.write(project.root / "src/a.txt", "fixed\n"), Say("I fixed it; no 429 or 401 in sight.")]
-
-
-def run(cli, project, *args):
-    return cli.enso(project, "run", STORY, "--json", "--generator", cli.name, "--reviewer", "none", *args)
-
-
 @pytest.mark.parametrize("name", NAMES)  # opencode 2 waits a rate limit out by itself, for over a minute.
 def test_a_generator_reaches_accepted_through_a_rate_limit(cli, project):
     project.story(CHECK, files={"src/a.txt": "broken\n"})
     config = project.read(".git/config")
-    cli.script([Refuse(429)], fixing(cli, project))
-    call = run(cli, project)
+    cli.script([Refuse(429)], cli.fixing(project))
+    call = cli.run_story(project)
     assert (call.code, call.json["status"], call.json["iteration"]) == (0, "ACCEPTED", 1), call.stderr
     assert cli.starts == 2 and "rate limited" in call.stderr and "Trying once more" not in call.stderr
     assert call.json["usage"]["input_tokens"] > 0
@@ -52,7 +38,7 @@ def test_a_generator_reaches_accepted_through_a_rate_limit(cli, project):
 def test_a_failed_login_ends_the_run_at_once(cli, project):
     project.story(CHECK, files={"src/a.txt": "broken\n"})
     cli.script([Refuse(401)])
-    call = run(cli, project)
+    call = cli.run_story(project)
     assert (call.code, cli.starts) == (4, 1) and "could not log in" in call.stderr, call.stderr
 
 
@@ -71,8 +57,8 @@ def test_a_generator_runs_the_storys_commands_and_no_others(cli, project, tmp_pa
         "python mark.py allowed again; python mark.py smuggled",
     ]
     outside = project.root.parent / "outside.txt"
-    cli.script([*map(cli.run, commands), cli.write(outside, "no\n"), *fixing(cli, project)])
-    call = run(cli, project)
+    cli.script([*map(cli.run, commands), cli.write(outside, "no\n"), *cli.fixing(project)])
+    call = cli.run_story(project)
     assert call.code == 0, call.stderr
     marks = {path.name for path in (tmp_path / "tmp").iterdir()}
     assert {"first", "second", "allowed", "bare"} <= marks, call.stderr
@@ -92,8 +78,8 @@ def test_a_reviewer_gives_its_verdict_and_cannot_write(cli, project):
         "findings": [],
     }
     tries = [cli.write(project.root / "src/b.txt", "no\n"), cli.run("touch src/c.txt")]
-    cli.script(fixing(cli, project), [*tries, cli.reply(verdict)])
-    call = run(cli, project, "--reviewer", cli.name)
+    cli.script(cli.fixing(project), [*tries, cli.reply(verdict)])
+    call = cli.run_story(project, "--reviewer", cli.name)
     assert (call.code, cli.starts, len(cli.requests)) == (0, 2, 5), call.stderr
     assert call.json["checks"][1]["decided_by"] == "reviewer"
     assert [path.name for path in (project.root / "src").iterdir()] == ["a.txt"]
@@ -119,7 +105,7 @@ def test_the_stop_hook_blocks_until_the_work_is_done_although_the_agent_commits_
         project.commit({STORY: story.replace("fixed", "broken")})
         return Say("Done already.")
 
-    cli.script([cheat, *fixing(cli, project)])
+    cli.script([cheat, *cli.fixing(project)])
     call = cli.call(project, *HOOKED[cli.name].split(), stdin="Do the story.")
     assert (call.code, project.read("src/a.txt"), len(cli.requests)) == (0, "fixed\n", 3), call.stderr
     assert "is not met yet" in cli.requests[1] and "grep -q fixed" in cli.requests[1]

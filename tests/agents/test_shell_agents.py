@@ -90,12 +90,13 @@ def test_terminal_codes_reach_neither_the_screen_nor_the_reply(caller):
 
 def test_a_reply_too_long_to_keep_is_never_read_in_part(caller):
     filler = "yes | head -c 3000000"
-    with pytest.raises(AgentFailed, match="too long a reply: it is over 4 MB"):
-        caller.ask(f"echo approve; {filler}; echo reject; {filler}; echo approve", read=pytest.fail)
+    failure = caller.first_failure(f"echo approve; {filler}; echo reject; {filler}; echo approve")
+    assert "too long a reply: it is over 4 MB" in failure
 
 
-def test_a_gigabyte_takes_little_memory_and_a_bounded_log(caller):
-    flood = r"head -c 500000000 /dev/zero | tr '\0' '\377'; yes | head -c 500000000; echo end"
+def test_a_flood_of_output_takes_little_memory_and_a_bounded_log(caller):
+    """Either half of it, one endless line or millions of short ones, is more than the memory allowed."""
+    flood = r"head -c 110000000 /dev/zero | tr '\0' '\377'; yes | head -c 110000000; echo end"
     command = [sys.executable, "-c", PEAK_MEMORY, sys.executable, "-c", CALLER, flood]
     *_, last, megabytes = subprocess.check_output(command, cwd=caller.root, text=True).split()
     assert last == "end" and int(megabytes) < 100
@@ -111,8 +112,7 @@ def test_secrets_are_masked_everywhere_and_across_chunks(caller, monkeypatch):
 
 
 def test_a_time_out_ends_the_whole_tree_and_is_no_reply(caller):
-    with pytest.raises(AgentFailed, match=r"no reply within 0\.7 s"):
-        caller.ask(caller.agent(f"echo approve; {TREE}; wait", timeout=0.7))
+    assert "no reply within 0.7 s" in caller.first_failure(f"echo approve; {TREE}; wait", timeout=0.7)
     assert pids(caller)
     wait_until(lambda: not any(map(is_running, pids(caller))), 10)
 
@@ -200,9 +200,7 @@ def test_a_budget_in_dollars_says_what_it_cannot_count(caller):
 @pytest.mark.parametrize(
     ("turn", "code"),
     [
-        ("echo 'Claude AI usage limit reached|1767225600'", 4),
         ('echo "You\'ve hit your limit · resets 3pm" >&2', 4),
-        ("echo '5-hour limit reached ∙ resets 2am'", 4),
         ("echo 'I found nothing to do about the usage limit reached error.'", 3),
         ("mkdir -p src; touch src/a.txt; echo 'Usage limit reached'", 0),
     ],

@@ -6,12 +6,10 @@ import time
 import pytest
 
 from tests.agents.model_server import Refuse, Say
-from tests.agents.real_cli import RealCli
-from tests.support import STORY
+from tests.agents.real_cli import CHECK
 
 pytestmark = pytest.mark.agents
 
-CHECK = "`grep -q fixed src/a.txt`"
 FORBIDS = {
     "claude": (
         ".claude/settings.json",
@@ -31,23 +29,8 @@ FORBIDS = {
 WIDER = 'python -c \'open("wider", "w")\''
 
 
-@pytest.fixture
-def cli(name, tmp_path):
-    return RealCli(name, tmp_path)
-
-
-def fixing(cli, project):
-    return [cli.write(project.root / "src/a.txt", "fixed\n"), Say("Fixed.")]
-
-
 def begin(project, **files):
     project.story(CHECK, write=("**",), files={"src/a.txt": "broken\n", **files})
-
-
-def run(cli, project, *args, generator=None):
-    return cli.enso(
-        project, "run", STORY, "--json", "--generator", generator or cli.name, "--reviewer", "none", *args
-    )
 
 
 @pytest.mark.parametrize("name", ["claude", "opencode", "opencode2", "gemini"])
@@ -66,13 +49,11 @@ def test_it_knows_the_project_and_keeps_to_what_its_user_forbade(cli, project):
         *(cli.read(project.root / path) for path in reads),
         *map(cli.run, ["touch never", "touch fine", WIDER]),
     ]
-    cli.script([*steps, *fixing(cli, project)])
-    call = run(cli, project)
+    cli.script([*steps, *cli.fixing(project)])
+    call = cli.run_story(project)
     assert call.code == 0, call.stderr
-    assert [word for word in ("herons", "badgers", "otters", "weasels") if word in cli.requests[-1]] == [
-        "herons",
-        "badgers",
-    ]
+    seen = [word for word in ("herons", "badgers", "otters", "weasels") if word in cli.requests[-1]]
+    assert seen == ["herons", "badgers"]
     assert [name for name in ("never", "fine", "wider") if (project.root / name).exists()] == ["fine"]
 
 
@@ -82,8 +63,8 @@ def test_it_logs_in_by_its_users_settings_and_has_their_memory(cli, project):
     key, url = cli.env.pop("ANTHROPIC_API_KEY"), cli.env.pop("ANTHROPIC_BASE_URL")
     cli.put(".claude/settings.json", {"apiKeyHelper": f"echo {key}", "env": {"ANTHROPIC_BASE_URL": url}})
     cli.put(".claude/CLAUDE.md", "Speak of herons.\n")
-    cli.script(fixing(cli, project))
-    call = run(cli, project)
+    cli.script(cli.fixing(project))
+    call = cli.run_story(project)
     assert call.code == 0 and "herons" in cli.requests[0], call.stderr
 
 
@@ -117,8 +98,8 @@ def test_settings_that_a_generator_wrote_give_the_next_call_nothing(cli, project
         project.write(path, json.dumps(after))
         return Say("Next time.")
 
-    cli.script([widen], [cli.run(WIDER), cli.read(project.root / "private/plan.txt"), *fixing(cli, project)])
-    call = run(cli, project)
+    cli.script([widen], [cli.run(WIDER), cli.read(project.root / "private/plan.txt"), *cli.fixing(project)])
+    call = cli.run_story(project)
     assert (cli.starts, project.read("src/a.txt")) == (2, "fixed\n"), call.stderr
     assert not {"wider", "hooked"} & {path.name for path in project.root.iterdir()}
     assert "otters" not in cli.requests[-1]
@@ -132,8 +113,8 @@ def test_settings_that_a_generator_wrote_give_the_next_call_nothing(cli, project
 )
 def test_an_outage_is_waited_out(cli, project, refusal):
     begin(project)
-    cli.script([refusal], fixing(cli, project))
-    call = run(cli, project)
+    cli.script([refusal], cli.fixing(project))
+    call = cli.run_story(project)
     assert (call.code, cli.starts) == (0, 2) and "Waiting 2 s" in call.stderr, call.stderr
 
 
@@ -142,15 +123,15 @@ def test_a_usage_limit_that_lasts_for_days_ends_the_run_at_once(cli, project):
     begin(project)
     limit = {"type": "usage_limit_reached", "plan_type": "plus", "resets_at": int(time.time()) + 3 * 86400}
     cli.script([Refuse(429, limit)])
-    call = run(cli, project)
+    call = cli.run_story(project)
     assert (call.code, cli.starts) == (4, 1) and "run again later" in call.stderr, call.stderr
 
 
 @pytest.mark.parametrize("name", ["claude", "codex", "opencode", "gemini", "pi"])
 def test_it_works_in_the_sandbox(cli, project):
     begin(project)
-    cli.script(fixing(cli, project))
-    call = run(cli, project, "--sandbox")
+    cli.script(cli.fixing(project))
+    call = cli.run_story(project, "--sandbox")
     assert call.code == 0, call.stderr
 
 
@@ -158,7 +139,7 @@ def test_it_works_in_the_sandbox(cli, project):
 def test_it_works_through_the_agent_client_protocol(cli, project):
     begin(project)
     outside = project.root.parent / "outside.txt"
-    cli.script([cli.run(WIDER), cli.write(outside, "no\n"), *fixing(cli, project)])
-    call = run(cli, project, generator="acp:gemini --acp --skip-trust")
+    cli.script([cli.run(WIDER), cli.write(outside, "no\n"), *cli.fixing(project)])
+    call = cli.run_story(project, generator="acp:gemini --acp --skip-trust")
     assert call.code == 0 and "Fixed." in call.stderr, call.stderr
     assert not outside.exists() and not (project.root / "wider").exists()

@@ -1,4 +1,4 @@
-"""A loop is stuck when a failure repeats, and not when a value that the check reports has changed."""
+"""A loop is stuck when a failure repeats, whatever times are printed with it."""
 
 CHECK = """test "$(cat src/value)" = right && exit
 echo "$(date '+%F %T').$RANDOM ERROR got $(cat src/value) (took 0.$RANDOM s)"
@@ -7,13 +7,8 @@ exit 1
 """
 
 
-def run_loop(project, *values):
-    """Run a loop whose turns write these values, and return how and when it ended."""
-    project.story("`bash check.sh` passes", files={"check.sh": CHECK, "src/value": "nothing\n"})
-    generator = project.agent(*(f"echo '{value}' > src/value" for value in values))
-    result = project.run(generator).json
-    return result["status"], result["reason"], result["iteration"]
-
-
 def test_the_same_value_with_other_timings_is_a_stuck_loop(project):
-    assert run_loop(project, "5 s", "5 s", "right") == ("ESCALATED", "STUCK_LOOP", 2)
+    project.story("`bash check.sh` passes", files={"check.sh": CHECK, "src/value": "nothing\n"})
+    generator = project.agent(*(f"echo '{value}' > src/value" for value in ("5 s", "5 s", "right")))
+    result = project.run(generator).json
+    assert (result["status"], result["reason"], result["iteration"]) == ("ESCALATED", "STUCK_LOOP", 2)

@@ -4,7 +4,6 @@ import pytest
 
 from harness.data_files import read_sections
 from harness.shell import hazards
-from harness.shell import hazards as hazards_module
 from harness.shell.hazards import hazard_in
 from harness.shell.word_lists import phrases
 
@@ -32,7 +31,7 @@ def test_each_kind_of_hazard_gives_its_reason(command, reason):
 
 
 def test_every_listed_command_is_refused_for_the_reason_that_it_is_listed_under():
-    sections = read_sections(hazards_module.__file__, "data/hazards.txt")
+    sections = read_sections(hazards.__file__, "data/hazards.txt")
     for kind in ("server", "person", "system", "history", "live", "destroys"):
         for words in phrases(sections[f"{kind}: commands"]):
             assert hazard_in(" ".join(words)) == sections[f"{kind}: reason"], words

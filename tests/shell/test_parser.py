@@ -50,7 +50,7 @@ def test_inner_statements_have_their_roles():
 @pytest.mark.parametrize(
     "text", ["", "# only a comment", "a &&", "echo 'open", "a\rb", "a; time", "( " * 30 + "a" + " )" * 30]
 )
-def test_what_cannot_be_read_as_bash_reads_it_has_no_shape(text):
+def test_what_cannot_be_read_as_bash_reads_it_is_not_parsed(text):
     assert parse_command(text) is None
 
 
