@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 
 from harness.story.data_comments import DATA_COMMENT_START
 from harness.story.document import Document, Span, Splice
-from harness.story.formats import format_of, read_if_story
+from harness.story.formats import format_of, read_if_story, read_story
 from harness.story.inline import BOX
 from harness.story.model import Story
 from harness.text import digest
@@ -18,6 +18,7 @@ _MOST_LINES_COMPARED = 5000
 
 def contract_digest(story: Story) -> str:
     """Return a digest that changes with the contract, but not with ticks, blank lines or line ends."""
+    story = _closed(story)
     lines = [_unticked(line).rstrip() for line in _lines(story.document, story.contract)]
     return digest("\n".join([*lines, *format_of(story).contract_values(story)]))
 
@@ -44,6 +45,7 @@ def plan_text(story: Story) -> str:
 
 def is_reworded(old: Story, new: Story) -> bool:
     """Return whether the Goal or the Acceptance Criteria differ between two versions."""
+    old, new = _closed(old), _closed(new)
     return (old.goal.split(), _requirement_texts(old)) != (new.goal.split(), _requirement_texts(new))
 
 
@@ -78,6 +80,18 @@ def without_records(story: Story) -> bytes:
         line for index, line in enumerate(story.document.lines) if not any(index in span for span in records)
     ]
     return ("".join(lines).rstrip() + "\n").encode(errors="replace")
+
+
+def _closed(story: Story) -> Story:
+    """Return the story as it reads once a fence or a comment that is open at its end has been closed.
+
+    The first record to be appended closes it, and that must not count as a change to the contract.
+    """
+    document = story.document.closed
+    if document is story.document:
+        return story
+    closed = read_story(document)
+    return replace(story, document=document, contract=closed.contract, goal=closed.goal)
 
 
 def _leeway(story: Story) -> object:

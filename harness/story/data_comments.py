@@ -60,9 +60,11 @@ def with_section(document: Document, key: str, kind: str, block: str) -> Documen
 
     The last version runs from its heading to its hidden line. What a person wrote below that is kept.
     """
-    section = document.section(key)
-    lines = find_hidden(document, kind, section.span) if section else []
-    if section is None or not lines:
-        return document.edited([document.appending(block)])
-    last_index, _ = lines[-1]
-    return document.edited([Splice(Span(section.span.start, last_index + 1), block)])
+    for section in document.sections:
+        if section.key != key:
+            continue
+        lines = find_hidden(document, kind, section.span)
+        if lines:
+            last_index, _ = lines[-1]
+            return document.edited([Splice(Span(section.span.start, last_index + 1), block)])
+    return document.edited([document.appending(block)])

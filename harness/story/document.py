@@ -54,6 +54,13 @@ class Section:
     span: Span
     """From the heading to the end of the last subsection."""
     body: Span
+    own_body: Span
+    """The body up to its first subsection."""
+
+    @property
+    def own_span(self) -> Span:
+        """The heading and its `own_body`."""
+        return Span(self.span.start, self.own_body.end)
 
     @property
     def is_record(self) -> bool:
@@ -144,10 +151,19 @@ class Document:
 
         sections = []
         end_by_level = dict.fromkeys(range(1, 7), len(self.lines))
+        next_heading = len(self.lines)
         for title, level, (start, body_start) in reversed(headings):
             end = end_by_level[level]
-            section = Section(title, english_key(title), level, Span(start, end), Span(body_start, end))
+            section = Section(
+                title=title,
+                key=english_key(title),
+                level=level,
+                span=Span(start, end),
+                body=Span(body_start, end),
+                own_body=Span(body_start, next_heading),
+            )
             sections.append(section)
+            next_heading = start
             outermost_ended = 1 if section.is_record else level
             for ended in range(outermost_ended, 7):
                 end_by_level[ended] = start
@@ -208,6 +224,15 @@ class Document:
     def appending(self, block: str) -> Splice:
         """Return a splice that puts Markdown at the end of the file."""
         return self.inserting(len(self.lines), block)
+
+    @cached_property
+    def closed(self) -> "Document":
+        """The document with any fence or comment that is open at its end closed, as `appending` closes it."""
+        closer = self._missing_closer()
+        if not closer:
+            return self
+        end = len(self.lines)
+        return self.edited([Splice(Span(end, end), f"{closer}\n")])
 
     def _missing_closer(self) -> str:
         """Return what ends a fence or raw HTML that was left open, and would swallow whatever is appended."""

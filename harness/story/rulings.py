@@ -100,6 +100,7 @@ def fingerprint(criterion: Criterion) -> str:
 
 def read_arbiter_rulings(document: Document) -> list[Ruling]:
     """Return the rulings that `enso rule` wrote and those that a person typed, in order."""
+    document = document.closed  # A typed ruling must read the same after a record is appended to it.
     placed = read_hidden(document, "ruling", stored.Ruling, Ruling)
     hidden_lines = [index for index, _ in placed]
     for section in document.records:

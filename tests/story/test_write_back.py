@@ -8,7 +8,12 @@ from itertools import product
 import pytest
 from markdown_it import MarkdownIt
 
+from harness.story.contract import contract_digest
+from harness.story.formats import read_story
+from harness.story.loop_sections import with_completion
+from harness.story.rulings import Ruling, read_arbiter_rulings, read_judgements, with_judgements
 from tests.support import STORY, Project, story_text
+from tests.support_reading import read
 from tests.support_v1 import v1_text
 
 MAX_STORY_BYTES = 1 << 20
@@ -116,8 +121,8 @@ def assert_reads_back(project, result):
     (row,) = project.enso("status", STORY, "--json", env=elsewhere).json["stories"]
     assert row["iteration"] == result["iteration"]
     assert len(row["findings"]) == len(result["findings"])
-    for read, written in zip(row["findings"], result["findings"], strict=True):
-        assert {**read, "detail": ""} == {**written, "detail": ""}
+    for stored, written in zip(row["findings"], result["findings"], strict=True):
+        assert {**stored, "detail": ""} == {**written, "detail": ""}
 
 
 @pytest.mark.parametrize("then", ["", "touch src/done"], ids=["failing", "passing"])
@@ -199,3 +204,37 @@ def test_the_tools_own_records_never_push_a_story_past_its_limit(project, tmp_pa
     assert "Execution Notes — Iteration 1\n" not in project.read()
     assert [row["number"] for row in records(project.read(), "loop")[0]["rows"]] == list(range(1, 17))
     assert_reads_back(project, result)
+
+
+OPEN_AT_THE_END = {
+    "comment": story_text("`false` passes") + "\n<!-- more to come",
+    "fence": story_text() + "```sh\nfalse\n",
+}
+
+
+@pytest.mark.parametrize("form", OPEN_AT_THE_END)
+def test_closing_what_a_story_left_open_does_not_change_its_contract(project, form):
+    project.commit({STORY: OPEN_AT_THE_END[form]})
+    project.run(project.agent("true"), "--max-iterations", "1")
+    (record,) = records(project.read(), "loop")
+    assert record["contract"] == contract_digest(read(project.read()))
+    assert record["contract"] == contract_digest(read(OPEN_AT_THE_END[form]))
+
+
+def test_a_record_is_no_part_of_a_specs_last_requirement():
+    story = read("## ADDED Requirements\n\n### Requirement: Fines\n\nThey SHALL stop.\n", "spec.md")
+    recorded = read_story(with_completion(story.document, "today"))
+    assert (story.dialect, contract_digest(recorded)) == ("openspec", contract_digest(story))
+
+
+def test_closing_a_typed_ruling_does_not_make_it_a_new_one():
+    document = read(story_text(CHECK) + "\n## Arbiter Ruling\n\nUse this:\n\n```\nmake all\n").document
+    assert read_arbiter_rulings(with_completion(document, "today")) == read_arbiter_rulings(document)
+
+
+def test_judgements_are_kept_after_a_damaged_record_of_them_was_deleted():
+    document = read(story_text(CHECK) + "\n## Recorded Judgements\n\n- V2 was passed\n").document
+    for name in ("a.py", "b.py", "c.py"):
+        document = with_judgements(document, Ruling(stamps={name: "digest"}))
+    assert list(read_judgements(document).stamps) == ["a.py", "b.py", "c.py"]
+    assert len(records(document.text, "judgements")) == 1

@@ -1,10 +1,9 @@
 """OpenSpec's changes: proposal.md, tasks.md and a delta spec for each capability."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 
-from harness.story.document import Document, Span
+from harness.story.document import Document, Section
 from harness.story.formats.plan.feature import FeatureFormat
 from harness.story.formats.plan.labelled import with_goal
 from harness.story.model import Requirement, Story
@@ -12,7 +11,7 @@ from harness.story.outline import Outline, merge_spans
 from harness.story.requirements import numbered
 
 _SIGNS = r"(?m)^(?:## (?:ADDED|MODIFIED|REMOVED|RENAMED) Requirements|### Requirement:)"
-_MARKUP = r"(?m)^\s*[-*+] |\*\*"
+_BULLET_OR_BOLD = r"(?m)^\s*[-*+] |\*\*"
 
 
 class OpenSpec(FeatureFormat):
@@ -23,28 +22,32 @@ class OpenSpec(FeatureFormat):
         return document.name == "proposal.md" or bool(has_requirements)
 
     def read_spec(self, blank: Story, outline: Outline) -> Story:
-        found = dict(_requirements(outline))
-        story = replace(blank, requirements=numbered(found.values(), ()), contract=merge_spans(found))
+        requirements, spans = [], []
+        operation = ""
+        for section in outline.sections:
+            if section.level <= 2:
+                operation = section.key.partition(" ")[0]
+            text = _demand_of(section, operation, outline)
+            if text is not None:
+                requirements.append(Requirement("", section.span.start + 1, text))
+                spans.append(section.own_span)
+        story = replace(blank, requirements=numbered(requirements, ()), contract=merge_spans(spans))
         return with_goal(story, outline, "why|purpose|intent")
 
 
-def _requirements(outline: Outline) -> Iterator[tuple[Span, Requirement]]:
-    """Yield each requirement and each of its scenarios. Of one that is removed, only its removal is asked."""
-    operation, sections = "", outline.sections
-    ends = [*(section.span.start for section in sections[1:]), len(outline.lines)]
-    for section, end in zip(sections, ends, strict=False):
-        if section.level <= 2:
-            operation = section.key.partition(" ")[0]
-        kind, _, name = section.title.partition(":")
-        kind = kind.strip().lower()
-        body = " ".join(re.sub(_MARKUP, "", outline.text(Span(section.body.start, end))).split())
-        if operation == "removed" and kind == "requirement":
-            text = f"This requirement is removed: {name.strip()}"
-        elif operation not in ("removed", "renamed") and kind in ("requirement", "scenario"):
-            text = f"{name.strip()}: {body}".rstrip(": ")
-        else:
-            continue
-        yield Span(section.span.start, end), Requirement("", section.span.start + 1, text)
+def _demand_of(section: Section, operation: str, outline: Outline) -> str | None:
+    """Return what a requirement or a scenario asks for, or None for any other section.
+
+    `operation` is the first word of the heading above it, as in `## REMOVED Requirements`.
+    """
+    kind, _, name = section.title.partition(":")
+    kind, name = kind.strip().lower(), name.strip()
+    if operation == "removed" and kind == "requirement":
+        return f"This requirement is removed: {name}"
+    if operation in ("removed", "renamed") or kind not in ("requirement", "scenario"):
+        return None
+    body = re.sub(_BULLET_OR_BOLD, "", outline.text(section.own_body))
+    return f"{name}: {' '.join(body.split())}".rstrip(": ")
 
 
 FORMAT = OpenSpec()

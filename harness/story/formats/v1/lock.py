@@ -123,6 +123,7 @@ def _recorded_digests(document: Document) -> dict[str, object]:
 
 def _digests(document: Document, root: Node) -> dict[str, str]:
     """Return the digest of each part of the contract as it stands."""
+    document = document.closed  # The text must be the same after a record is appended to it.
     digests = {}
     for title in INTENT:
         section = find_section(document, title)
