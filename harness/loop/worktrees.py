@@ -197,7 +197,7 @@ def _with_amendments(ours: StoryFile, theirs: StoryFile) -> StoryFile:
         plan = amended.edited(Splice(section.span, "") for section in amended.records)
         records = "".join(looped.source(section.span) for section in looped.records)
         with theirs.lock():
-            theirs = theirs.save(plan.edited([plan.appending(records)]))
+            theirs = theirs.save(plan.with_appended(records))
     write_atomically(memory, here.encode())
     return theirs
 

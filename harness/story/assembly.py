@@ -1,20 +1,18 @@
 """Build the Story of a classic story or a plan. Both read their header, goal and requirements alike."""
 
-import re
 from collections.abc import Iterable
 
 from harness.story.criteria.entry import Entry
 from harness.story.criteria.reading import read_criteria
 from harness.story.document import Span
 from harness.story.header import read_header
+from harness.story.headings import key_pattern
 from harness.story.model import Requirement, Scope, Story
 from harness.story.outline import Outline, merge_spans
 from harness.story.requirements import numbered, requirements_in
 
-NUMBER = r"(?:\d+ ){0,3}"
-"""What a heading's number, such as `2.1`, leaves at the start of its key."""
-GOAL = re.compile(rf"{NUMBER}(?:goals?|objective)")
-ACCEPTANCE = re.compile(rf"{NUMBER}acceptance criteria(?: .*)?")
+ACCEPTANCE = key_pattern("acceptance criteria(?: .*)?")
+_GOAL = key_pattern("goals?|objective")
 
 
 def assemble(
@@ -24,7 +22,7 @@ def assemble(
     header = read_header(outline)
     contract = [*header.spans, *spans]
     goals = []
-    for section in outline.outermost(GOAL):
+    for section in outline.outermost(_GOAL):
         goals.append(outline.text(section.body))
         contract.append(section.span)
     requirements: list[Requirement] = []

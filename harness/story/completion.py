@@ -2,7 +2,7 @@
 
 import re
 
-from harness.story.data_comments import find_hidden
+from harness.story.data_comments import find_data_comments
 from harness.story.document import Span
 from harness.story.formats import format_of
 from harness.story.frontmatter import fields_by_name
@@ -39,6 +39,7 @@ def new_claims(name: str, story: Story | None, old_name: str, old: Story | None)
 
 
 def _commands(story: Story | None) -> set[object]:
+    """Return what each of a story's checks runs or asserts, to compare with another version's."""
     commands: set[object] = set()
     if story is None:
         return commands
@@ -59,7 +60,8 @@ def _declared_statuses(story: Story) -> set[str]:
         for section in document.records:
             if section.key == "loop state":
                 words += _STATUS_LINE.findall(document.source(section.body))
-        for _, record in find_hidden(document, "loop"):
-            if '"status": "ACCEPTED"' in record:  # It isn't loaded, since a damaged record claims it too.
+        for comment in find_data_comments(document, "loop"):
+            # The JSON isn't loaded, since a damaged record claims it too.
+            if '"status": "ACCEPTED"' in comment.json:
                 words.append("accepted")
     return set(map(str.lower, words))

@@ -78,28 +78,28 @@ def all_of(*conditions: Condition) -> Condition:
 
 
 def leaves_of(condition: Condition) -> list[Comparison | IsEmpty | WithinScope]:
-    """Return the simple tests in a condition, without what joins or negates them."""
+    """Return the simple conditions in a condition, without what joins or negates them."""
     if isinstance(condition, Not):
         return leaves_of(condition.operand)
     if not isinstance(condition, Joined):
         return [condition]
-    tests = []
+    leaves = []
     for operand in condition.operands:
-        tests += leaves_of(operand)
-    return tests
+        leaves += leaves_of(operand)
+    return leaves
 
 
 def reads_more_than_status(condition: Condition) -> bool:
     """Return whether a condition looks at more than the exit code and the time taken."""
-    for test in leaves_of(condition):
-        if isinstance(test, WithinScope) or test.subject not in ("exit_code", "duration"):
+    for leaf in leaves_of(condition):
+        if isinstance(leaf, WithinScope) or leaf.subject not in ("exit_code", "duration"):
             return True
     return False
 
 
 def counts_tests(condition: Condition) -> bool:
     """Return whether a condition asks how many tests passed."""
-    return any(isinstance(test, Comparison) and test.subject in COUNTS for test in leaves_of(condition))
+    return any(isinstance(leaf, Comparison) and leaf.subject in COUNTS for leaf in leaves_of(condition))
 
 
 def _bracketed(condition: Condition) -> str:

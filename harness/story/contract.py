@@ -35,11 +35,11 @@ def plan_text(story: Story) -> str:
     """Return the story without the loop's own records. A planner's output is part of the plan."""
     skipped = _filled_lines(story.document, _record_spans(story, kept="planner output"))
     lines = []
-    for index, line in enumerate(story.document.lines):
+    for index, line in enumerate(story.document.bare_lines):
         if index not in skipped:
-            lines.append(line.rstrip("\r\n"))
+            lines.append(line)
     for source in story.document.sources:
-        lines += ["", f"===== {source.name} =====", *(line.rstrip("\r\n") for line in source.lines)]
+        lines += ["", f"===== {source.name} =====", *source.bare_lines]
     return "\n".join(lines).rstrip("\n")
 
 
@@ -53,22 +53,33 @@ def is_tampered(original: Story, edited: bytes | None) -> bool:
     """Return whether an edit did more to the contract and the records than tick boxes and reformat."""
     if edited == original.document.data:
         return False
-    story = read_if_story(edited, original.name, original.document.sources)
+    story = _read_version(original, edited)
     return story is None or _frozen_view(story) != _frozen_view(original)
 
 
 def only_adds(original: Story, edited: bytes) -> bool:
     """Return whether an edit only asks for more: it adds lines, and no leave to write, record or ruling."""
-    story = read_if_story(edited, original.name, original.document.sources)
+    story = _read_version(original, edited)
     if story is None or story.problems or contract_digest(story) == contract_digest(original):
         return False
+    # Each search goes on where the last one stopped, so the lines must also keep their order.
     new_lines = iter(_words_in(story, _frozen_spans(story)))
     has_every_line = all(line in new_lines for line in _words_in(original, _frozen_spans(original)))
-    checks = {(check.steps, check.assertions, check.kind) for check in story.criteria}
-    has_every_check = all(
-        (check.steps, check.assertions, check.kind) in checks for check in original.criteria
-    )
+    has_every_check = _check_meanings(original) <= _check_meanings(story)
     return has_every_line and has_every_check and _leeway(story) == _leeway(original)
+
+
+def restored(original: Story, edited: bytes | None) -> Document:
+    """Return the original story with those of the edits that leave its contract and its records alone."""
+    if edited == original.document.data:
+        return original.document
+    story = _read_version(original, edited)
+    if story is None:
+        return original.document
+    merged = _read_version(original, original.document.edited(_harmless_edits(original, story)).data)
+    if merged and _frozen_view(merged) == _frozen_view(original):
+        return merged.document
+    return original.document
 
 
 def without_records(story: Story) -> bytes:
@@ -76,10 +87,16 @@ def without_records(story: Story) -> bytes:
     records = _record_spans(story)
     if not records:
         return story.document.data
-    lines = [
-        line for index, line in enumerate(story.document.lines) if not any(index in span for span in records)
-    ]
+    lines = []
+    for index, line in enumerate(story.document.lines):
+        if not any(index in span for span in records):
+            lines.append(line)
     return ("".join(lines).rstrip() + "\n").encode(errors="replace")
+
+
+def _read_version(original: Story, data: bytes | None) -> Story | None:
+    """Read other content for a story's file, or return None if there is none or it can't be read."""
+    return read_if_story(data, original.name, original.document.sources)
 
 
 def _closed(story: Story) -> Story:
@@ -96,31 +113,24 @@ def _closed(story: Story) -> Story:
 
 def _leeway(story: Story) -> object:
     """Return a value that changes with whatever may make a story easier to meet."""
+    records = _words_in(story, _record_spans(story))
+    return _header_values(story), story.scope.write, story.scope.changes_tests, records
+
+
+def _header_values(story: Story) -> object:
+    """Return what names and places a story, without the lines that it stands on."""
     places = [place and place.value for place in (story.branch, story.worktree)]
-    header = (story.dialect, story.id, story.kind, places)
-    return header, story.scope.write, story.scope.changes_tests, _words_in(story, _record_spans(story))
+    return story.dialect, story.id, story.kind, places
+
+
+def _check_meanings(story: Story) -> set[object]:
+    """Return what each criterion runs or asserts, without its id and its wording."""
+    return {(criterion.steps, criterion.assertions, criterion.kind) for criterion in story.criteria}
 
 
 def _words_in(story: Story, spans: Sequence[Span]) -> list[str]:
     """Return the lines in these spans, without ticks and what a formatter changes."""
     return [_WHAT_A_FORMATTER_CHANGES.sub("", _unticked(line)) for line in _lines(story.document, spans)]
-
-
-def restored(original: Story, edited: bytes | None) -> Document:
-    """Return the original story with those of the edits that leave its contract and its records alone."""
-    if edited == original.document.data:
-        return original.document
-    story = read_if_story(edited, original.name, original.document.sources)
-    if story is None:
-        return original.document
-    merged = read_if_story(
-        original.document.edited(_harmless_edits(original, story)).data,
-        original.name,
-        original.document.sources,
-    )
-    if merged and _frozen_view(merged) == _frozen_view(original):
-        return merged.document
-    return original.document
 
 
 def _requirement_texts(story: Story) -> list[str]:
@@ -142,6 +152,7 @@ def _record_spans(story: Story, kept: str | None = None) -> list[Span]:
 
 
 def _frozen_spans(story: Story) -> list[Span]:
+    """Return the lines that a generator may not edit: the contract and the records."""
     return [*format_of(story).contract_spans(story), *_record_spans(story)]
 
 
@@ -151,12 +162,11 @@ def _frozen_view(story: Story) -> object:
     checks = []
     for criterion in story.criteria:
         checks.append((criterion.id, criterion.kind, criterion.expect, criterion.steps, criterion.assertions))
-    places = [place and place.value for place in (story.branch, story.worktree)]
-    header = (story.dialect, story.id, story.depends_on, story.kind)
-    return words, checks, places, replace(story.scope, line=None), header
+    return words, checks, replace(story.scope, line=None), _header_values(story), story.depends_on
 
 
 def _lines(document: Document, spans: Sequence[Span]) -> list[str]:
+    """Return the lines in these spans that aren't blank, each once and in the order of the file."""
     return [document.lines[index] for index in sorted(_filled_lines(document, spans))]
 
 
@@ -172,8 +182,7 @@ def _filled_lines(document: Document, spans: Sequence[Span]) -> set[int]:
 
 def _harmless_edits(original: Story, edited: Story) -> Iterator[Splice]:
     """Yield the edits that touch no frozen line of either version."""
-    old = [line.rstrip("\r\n") for line in original.document.lines]
-    new = [line.rstrip("\r\n") for line in edited.document.lines]
+    old, new = original.document.bare_lines, edited.document.bare_lines
     if max(len(old), len(new)) > _MOST_LINES_COMPARED:
         return
     old_frozen = _filled_lines(original.document, _frozen_spans(original))

@@ -81,15 +81,17 @@ class Document:
     """A Markdown file's content. It never changes: an edit makes a new Document."""
 
     def __init__(self, data: bytes, name: str, sources: tuple["Document", ...] = ()) -> None:
-        """`sources` are further files that hold its contract, named from its folder.
-
-        They are never written.
-        """
         self.sources = sources
+        """Further files that hold its contract, named from its folder. They are never written."""
         self.data = data
         self.name = name
         self.text = decode(data, name)
         self.lines: Sequence[str] = _LINE_WITH_END.findall(self.text)
+
+    @cached_property
+    def bare_lines(self) -> Sequence[str]:
+        """The lines without their line ends."""
+        return [line.rstrip("\r\n") for line in self.lines]
 
     @cached_property
     def newline(self) -> str:
@@ -189,6 +191,13 @@ class Document:
         """Return some lines, with `\\n` for every line end."""
         return self.raw(span).replace("\r\n", "\n").replace("\r", "\n")
 
+    def end_of_text(self, section: Section) -> int:
+        """Return where a section ends, not counting the blank lines at its end."""
+        end = section.span.end
+        while not self.lines[end - 1].strip():
+            end -= 1
+        return end
+
     def edited(self, splices: Iterable[Splice]) -> "Document":
         """Return the document with the splices applied, in the same encoding. They must not overlap."""
         pieces: list[str] = []
@@ -208,6 +217,10 @@ class Document:
         byte_order_mark, codec = encoding_of(self.data)
         return Document(byte_order_mark + "".join(pieces).encode(codec, "replace"), self.name, self.sources)
 
+    def with_appended(self, block: str) -> "Document":
+        """Return the document with Markdown added at its end."""
+        return self.edited([self.inserting(len(self.lines), block)])
+
     def inserting(self, index: int, block: str) -> Splice:
         """Return a splice that puts Markdown before a line, or at the end, with blank lines around it."""
         place = Span(index, index)
@@ -221,13 +234,9 @@ class Document:
             return Splice(place, f"{closer}\n\n{block}")
         return Splice(place, gap + block)
 
-    def appending(self, block: str) -> Splice:
-        """Return a splice that puts Markdown at the end of the file."""
-        return self.inserting(len(self.lines), block)
-
     @cached_property
     def closed(self) -> "Document":
-        """The document with any fence or comment that is open at its end closed, as `appending` closes it."""
+        """The document with any fence or comment that is open at its end closed, as appending closes it."""
         closer = self._missing_closer()
         if not closer:
             return self

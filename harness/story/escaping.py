@@ -67,26 +67,39 @@ def items(texts: Sequence[str], escape: Callable[[str], str]) -> list[str]:
 
 
 def row(cells: Iterable[object]) -> str:
+    """Return one line of a table, with its cells escaped."""
     escaped = " | ".join(inline(str(cell)) for cell in cells)
     return f"| {escaped} |\n"
 
 
 def table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
     """Return a table. Its rows are escaped, and its header must be safe already."""
-    return aligned(f"| {' | '.join(header)} |\n{'|---' * len(header)}|\n" + "".join(map(row, rows)))
+    titles = f"| {' | '.join(header)} |\n"
+    rule = "|---" * len(header) + "|\n"
+    return aligned(titles + rule + "".join(map(row, rows)))
 
 
 def aligned(table: str) -> str:
     """Return a table with its columns padded, as formatters such as prettier want it."""
-    header, _, *body = (re.split(r"(?<!\\)\|", line.strip())[1:-1] for line in table.strip().split("\n"))
-    rows = [[cell.strip() for cell in cells] for cells in (header, *body)]
-    widths = [max(3, *map(_width_of, column)) for column in zip_longest(*rows, fillvalue="")]
-    rows.insert(1, ["-" * width for width in widths])
+    header, _rule, *body = map(_cells_of, table.strip().split("\n"))
+    widths = []
+    for column in zip_longest(header, *body, fillvalue=""):
+        widths.append(max(3, *map(_width_of, column)))
+    rule = ["-" * width for width in widths]
     lines = []
-    for cells in rows:
-        padded = (cell + " " * (width - _width_of(cell)) for cell, width in zip(cells, widths, strict=False))
-        lines.append(f"| {' | '.join(padded)} |\n")
+    for cells in (header, rule, *body):
+        lines.append(f"| {' | '.join(map(_padded, cells, widths))} |\n")
     return "".join(lines)
+
+
+def _cells_of(line: str) -> list[str]:
+    """Return the cells between the outer bars of a table's line."""
+    cells = re.split(r"(?<!\\)\|", line.strip())[1:-1]
+    return [cell.strip() for cell in cells]
+
+
+def _padded(cell: str, width: int) -> str:
+    return cell + " " * (width - _width_of(cell))
 
 
 def _width_of(text: str) -> int:

@@ -6,7 +6,7 @@ PyYAML is slow to import, so that waits until a value is asked for.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
@@ -71,12 +71,12 @@ class Node:
         return self.fields.get(key) or Node(None, self.line)
 
 
+@dataclass(frozen=True)
 class Frontmatter:
     """The tree, and a problem for each key that is given twice in it. The first value is the one kept."""
 
-    def __init__(self, root: Node, problems: tuple[Problem, ...]) -> None:
-        self.root = root
-        self.problems = problems
+    root: Node
+    problems: tuple[Problem, ...]
 
 
 class TopLevelField:
@@ -174,8 +174,8 @@ def _parse(document: Document, span: Span) -> Frontmatter:
     if span.end - span.start > MAX_LINES:
         message = f"the frontmatter is longer than the limit of {MAX_LINES:,} lines; split the story"
         raise InputError(Problem(message, document.name, span.start + MAX_LINES))
-    lines = [line.rstrip("\r\n") for line in document.lines[span.start : span.end]]
-    values = list(loose_yaml.written_values(lines, Span(0, len(lines))))
+    lines = document.bare_lines[span.start : span.end]
+    values = list(loose_yaml.written_values(lines))
     lines = loose_yaml.as_yaml(lines, values)
     for number, line in enumerate(lines, span.start + 1):
         unreadable = loose_yaml.UNREADABLE.search(line)
@@ -200,7 +200,8 @@ class _TreeBuilder:
         self._value_count = 0
         self._problems: list[Problem] = []
 
-    def build(self, lines: list[str]) -> Frontmatter:
+    def build(self, lines: Sequence[str]) -> Frontmatter:
+        """Parse lines of valid YAML, or raise InputError at the line that isn't."""
         import yaml
 
         events = yaml.parse("\n".join(lines) + "\n", getattr(yaml, "CBaseLoader", yaml.BaseLoader))

@@ -40,33 +40,42 @@ class Header:
     """Where the branch, worktree, dependencies and kind were read."""
 
 
+@dataclass(frozen=True)
+class _Value:
+    """The text that a label or a frontmatter field gives, and where it stands."""
+
+    text: str
+    span: Span
+
+
 def read_header(outline: Outline) -> Header:
+    """Return the header. A field of the frontmatter wins over a label of the same name."""
     fields = fields_by_name(outline.document)
-    texts, spans = _labelled_lines(outline)
+    values = _labelled_values(outline)
     for name in ("branch", "worktree", "kind"):
         if name in fields:
-            texts[name], spans[name] = fields[name].text, fields[name].span
+            values[name] = _Value(fields[name].text, fields[name].span)
     if "depends_on" in fields:
         # Ids on lines of their own are a list even without dashes, where YAML would join them into one.
-        texts["depends_on"], spans["depends_on"] = fields["depends_on"].as_listed, fields["depends_on"].span
+        values["depends_on"] = _Value(fields["depends_on"].as_listed, fields["depends_on"].span)
 
-    places = {}
-    for name in ("branch", "worktree"):
-        place = _place_name(texts.get(name, ""))
-        if place:
-            places[name] = Field(place, spans[name].start + 1)
-    kind = WorkKind.named(texts.get("kind", ""))
-    if kind is None:
-        spans.pop("kind", None)
+    kind = None
+    if "kind" in values:
+        kind = WorkKind.named(values["kind"].text)
+        if kind is None:
+            del values["kind"]  # It asks for nothing, so it is no part of the contract.
+    depends_on: tuple[str, ...] = ()
+    if "depends_on" in values:
+        depends_on = _dependencies(values["depends_on"].text)
     title = _title(outline, fields)
     return Header(
         id=_id(outline.document, fields, title),
         title=title,
-        branch=places.get("branch"),
-        worktree=places.get("worktree"),
-        depends_on=_dependencies(texts.get("depends_on", "")),
+        branch=_place(values.get("branch")),
+        worktree=_place(values.get("worktree")),
+        depends_on=depends_on,
         kind=kind,
-        spans=tuple(spans.values()),
+        spans=tuple(value.span for value in values.values()),
     )
 
 
@@ -88,15 +97,14 @@ def _id(document: Document, fields: dict[str, TopLevelField], title: str) -> str
     return stem
 
 
-def _labelled_lines(outline: Outline) -> tuple[dict[str, str], dict[str, Span]]:
-    """Return the text of the first label of each name, such as Branch, and where each stands."""
+def _labelled_values(outline: Outline) -> dict[str, _Value]:
+    """Return the value of the first label of each name, such as Branch, outside fences and notes."""
     skipped = set(outline.fenced)
     for section in outline.sections:
         if section.level > 1 and _NOTES_SECTION.fullmatch(section.key[:200]):
             skipped.update(range(section.span.start, section.span.end))
 
-    texts: dict[str, str] = {}
-    spans: dict[str, Span] = {}
+    values: dict[str, _Value] = {}
     for index, line in enumerate(outline.lines):
         if ":" not in line or index in skipped:
             continue
@@ -106,20 +114,30 @@ def _labelled_lines(outline: Outline) -> tuple[dict[str, str], dict[str, Span]]:
         # Several may share a line: `**Branch:** a | **Worktree:** b`.
         for part in re.split(_BEFORE_BOLD_LABEL, text):
             label = _LABEL.match(part)
-            if label and field_name(label[1]) not in texts:
-                name = field_name(label[1])
-                texts[name], spans[name] = _label_value(outline, index, part[label.end() :].strip(" \t|·\\"))
-    return texts, spans
+            if label and field_name(label[1]) not in values:
+                beside = part[label.end() :].strip(" \t|·\\")
+                values[field_name(label[1])] = _label_value(outline, index, beside)
+    return values
 
 
-def _label_value(outline: Outline, index: int, beside: str) -> tuple[str, Span]:
+def _label_value(outline: Outline, index: int, beside: str) -> _Value:
     """Return the text beside a label or, if there is none, the list below it."""
     if beside:
-        return beside, Span(index, index + 1)
+        return _Value(beside, Span(index, index + 1))
     end = index + 1
     while end < len(outline.lines) and re.match(_ITEM_WITHOUT_LABEL, outline.lines[end]):
         end += 1
-    return ", ".join(map(without_marker, outline.lines[index + 1 : end])), Span(index, end)
+    return _Value(", ".join(map(without_marker, outline.lines[index + 1 : end])), Span(index, end))
+
+
+def _place(value: _Value | None) -> Field | None:
+    """Return the branch or the worktree that a value names, with its line."""
+    if value is None:
+        return None
+    name = _place_name(value.text)
+    if not name:
+        return None
+    return Field(name, value.span.start + 1)
 
 
 def _place_name(text: str) -> str | None:

@@ -7,8 +7,11 @@ from functools import cache
 
 from harness.data_files import read_sections
 
+# What a heading's number, such as `2.1`, leaves at the start of its key.
+_NUMBER_IN_KEY = r"(?:\d+ ){0,3}"
 _WORD = re.compile(r"[^\W_]+")
-# "2.1 ", "三、"
+
+# A number at either end of a title: "2.1 ", "三、".
 _NUMBER = re.compile(r"^[\W\d_]*(?:[一二三四五六七八九十]{1,2}[、.])?|[\W\d_]+$")
 # What parts a heading from a remark, or from itself in a second language.
 _BEFORE_A_REMARK = re.compile(r"[(（/|]| [-–—] ")
@@ -28,6 +31,11 @@ def english_key(title: str) -> str:
     if others and not first.isascii() and _folded(others[0]) in _english_titles():
         return _english_titles()[_folded(others[0])]
     return key_of(title)
+
+
+def key_pattern(keys: str) -> re.Pattern[str]:
+    """Return a pattern for the keys that a regex describes, with or without a number before them."""
+    return re.compile(f"{_NUMBER_IN_KEY}(?:{keys})")
 
 
 @cache

@@ -23,9 +23,7 @@ def is_story(name: str, story: Story | None, *, in_doubt: bool = False) -> bool:
     """
     if not may_be_story(name):
         return False
-    if story and (
-        format_of(story).is_native or (story.document.records and format_of(story).keeps_its_place(story))
-    ):
+    if story and _is_story_anywhere(story):
         return True
     if not is_in_story_folder(name):
         return False
@@ -47,10 +45,12 @@ def has_story_name(name: str) -> bool:
 
 
 def is_in_story_folder(name: str) -> bool:
+    """Return whether a file lies at any depth below a folder named `stories` or `completed`."""
     return "stories" in _folders(name) or is_below_completed(name)
 
 
 def is_below_completed(name: str) -> bool:
+    """Return whether a file lies at any depth below a folder named `completed`."""
     return "completed" in _folders(name)
 
 
@@ -64,6 +64,12 @@ def is_same_story(one: Story | None, other: Story | None) -> bool:
     if one is None or other is None:
         return False
     return one.title == other.title or (bool(one.goal) and one.goal == other.goal)
+
+
+def _is_story_anywhere(story: Story) -> bool:
+    """Return whether it is in one of enso's own formats, or is a plan that stays in place and has records."""
+    story_format = format_of(story)
+    return story_format.is_native or (bool(story.document.records) and story_format.keeps_its_place(story))
 
 
 def _folders(name: str) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from typing import NamedTuple
 
 _BACKTICKS = re.compile(r"`+")
 # Stars or underscores that open or close emphasis, but not those in `snake_case` or `src/*.py`.
@@ -19,13 +20,25 @@ BOX = re.compile(r"^([\s>]*(?:[-*+]|\d+[.)])\s+)\[[ xX]\]")
 """A list item's check box, after all that leads up to it."""
 
 
+class _CodeSpan(NamedTuple):
+    start: int
+    end: int
+    """Where it starts and ends in the text, with its backticks."""
+    content: str
+
+
+def unwrapped(text: str, separator: str = " ") -> str:
+    """Return text on one line, without its blank lines and indentation. Spaces within a line stay."""
+    return separator.join(filter(None, map(str.strip, text.split("\n"))))
+
+
 def without_marker(line: str) -> str:
     """Return a line without its indent, bullet or number, and check box."""
     return MARKER.sub("", line, count=1)
 
 
-def code_spans(text: str) -> Iterator[tuple[int, int, str]]:
-    """Yield the start, end and content of each code span."""
+def _code_spans(text: str) -> Iterator[_CodeSpan]:
+    """Yield each code span. A run of backticks is closed by the next run of the same length."""
     runs = [found.span() for found in _BACKTICKS.finditer(text)]
     starts_by_length: defaultdict[int, deque[int]] = defaultdict(deque)
     for start, end in runs:
@@ -38,7 +51,7 @@ def code_spans(text: str) -> Iterator[tuple[int, int, str]]:
         if start >= position and closers and not is_escaped:
             position = closers[0] + end - start
             content = re.sub(r"\n[ \t]*+", " ", text[end : closers[0]])
-            yield start, position, content.strip()
+            yield _CodeSpan(start, position, content.strip())
 
 
 def split_code_spans(text: str) -> list[str]:
@@ -52,18 +65,30 @@ def split_code_spans(text: str) -> list[str]:
         return found
     found = []
     position = 0
-    for start, end, content in code_spans(text):
-        found += [text[position:start], content]
-        position = end
+    for span in _code_spans(text):
+        found += [text[position : span.start], span.content]
+        position = span.end
     return [*found, text[position:]]
+
+
+def code_in(text: str) -> list[str]:
+    """Return the content of each code span."""
+    return split_code_spans(text)[1::2]
+
+
+def first_code_in(text: str) -> str:
+    """Return the content of the first code span, or "" if there is none."""
+    return next(iter(code_in(text)), "")
 
 
 def outside_code(text: str) -> str:
     """Return text of the same length, with each code span overwritten by underscores."""
-    characters = list(text)
-    for start, end, _ in code_spans(text):
-        characters[start:end] = "_" * (end - start)
-    return "".join(characters)
+    pieces = []
+    position = 0
+    for span in _code_spans(text):
+        pieces += [text[position : span.start], "_" * (span.end - span.start)]
+        position = span.end
+    return "".join([*pieces, text[position:]])
 
 
 def with_literals(text: str, also: str = "") -> tuple[str, list[str]]:
@@ -97,6 +122,7 @@ def plain(prose: str) -> str:
 
 
 def unescaped(text: str) -> str:
+    """Return text without the backslashes that escape punctuation in Markdown."""
     return _ESCAPED_PUNCTUATION.sub(r"\1", text)
 
 
@@ -104,16 +130,16 @@ def without_comments(text: str, *, raw_html: bool = False) -> str:
     """Remove HTML comments but keep their line ends. In raw HTML, one that is left open hides the rest."""
     if "<!--" not in text:
         return text
-    spans = deque(code_spans(text))
+    spans = deque(_code_spans(text))
     kept = []
     kept_until = 0
     start = text.find("<!--")
     while start >= 0:
         # Drop the code spans that end before this comment, or that began inside the last one.
-        while spans and (spans[0][1] <= start or spans[0][0] < kept_until):
+        while spans and (spans[0].end <= start or spans[0].start < kept_until):
             spans.popleft()
-        if spans and spans[0][0] < start:
-            start = text.find("<!--", spans[0][1])
+        if spans and spans[0].start < start:
+            start = text.find("<!--", spans[0].end)
             continue
         closer = text.find("-->", start + 2)
         if closer >= 0:

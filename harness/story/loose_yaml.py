@@ -45,6 +45,16 @@ _ESCAPE_OR_BACKSLASH = re.compile(
 
 
 @dataclass(frozen=True)
+class _Anchored:
+    """A value's text, split after the `!!str` and the `&anchor` that may open it."""
+
+    properties: str
+    anchor: str | None
+    """The anchor's name."""
+    text: str
+
+
+@dataclass(frozen=True)
 class WrittenValue:
     """A value as it stands in the file. A list or a mapping below a key is not part of that key's value."""
 
@@ -63,20 +73,20 @@ class WrittenValue:
 
     def line_with(self, yaml: str) -> str:
         """Return its line with another value, and the same anchor and comment."""
-        _, anchor, text = _split_anchor(self.text)
-        line = text.partition("\n")[0]
+        anchored = _split_anchor(self.text)
+        line = anchored.text.partition("\n")[0]
         quoted = _QUOTED_AND_COMMENT.fullmatch(line)
         old_value = quoted[1] if quoted else _without_comment(line, self.key)
         comment = line[len(old_value) :]
         if comment.startswith("#"):
             comment = f" {comment}"
-        if anchor:
-            yaml = f"&{anchor} {yaml}"
+        if anchored.anchor:
+            yaml = f"&{anchored.anchor} {yaml}"
         return f"{_with_final_space(self.head)}{yaml}{comment}\n"
 
     def folded_passages(self) -> list[str]:
         """Return the passages in which YAML turns each line break into a space, with those breaks kept."""
-        text = _split_anchor(self.text)[2]
+        text = _split_anchor(self.text).text
         first, *further = text.split("\n")
         if not further:
             return []
@@ -94,11 +104,11 @@ class WrittenValue:
         return re.split(r"\n\s*\n", inside)
 
 
-def written_values(lines: Sequence[str], within: Span) -> Iterator[WrittenValue]:
+def written_values(lines: Sequence[str]) -> Iterator[WrittenValue]:
     """Yield the value of each key and list item, at any depth. `lines` have no line ends."""
-    index = within.start
+    index = 0
     open_keys = [(-1, "")]  # The column and the name of each key that the current line is below.
-    while index < within.end:
+    while index < len(lines):
         if _is_blank_or_comment(lines[index]):
             index += 1
             continue
@@ -107,7 +117,7 @@ def written_values(lines: Sequence[str], within: Span) -> Iterator[WrittenValue]
         rightmost_parent = prefix.find("-") if "-" in prefix else len(prefix) - 1
         while open_keys[-1][0] > rightmost_parent:
             open_keys.pop()
-        value = _value_at(lines, Span(index, within.end), open_keys[-1][1])
+        value = _value_at(lines, Span(index, len(lines)), open_keys[-1][1])
         yield value
         open_keys.append((len(prefix), value.key))
         index = value.span.end
@@ -118,14 +128,15 @@ def as_yaml(lines: Sequence[str], values: Iterable[WrittenValue]) -> list[str]:
     result = [""] * len(lines)
     aliases: set[str] = set()
     for value in values:
-        properties, anchor, text = _split_anchor(value.text)
+        anchored = _split_anchor(value.text)
         head = _with_final_space(_indented_by_spaces(value.head).rstrip("\xa0"))
-        rows = (head + _with_final_space(properties) + _respell(text, value, aliases)).split("\n")
+        properties = _with_final_space(anchored.properties)
+        rows = (head + properties + _respell(anchored.text, value, aliases)).split("\n")
         result[value.span.start : value.span.start + len(rows)] = rows
-        if anchor:
-            aliases.add(f"*{anchor}")
-        if _is_flow(text, value.key):
-            aliases.update(f"*{name}" for name in _ANCHOR.findall(text))
+        if anchored.anchor:
+            aliases.add(f"*{anchored.anchor}")
+        if _is_flow(anchored.text, value.key):
+            aliases.update(f"*{name}" for name in _ANCHOR.findall(anchored.text))
     return result
 
 
@@ -149,7 +160,7 @@ def _value_at(lines: Sequence[str], rest: Span, parent_key: str) -> WrittenValue
         head, key, column = prefix, parent_key, _indented_by_spaces(prefix).rfind("-")
 
     text = line[len(head) :].rstrip()
-    opening = _split_anchor(text)[2]
+    opening = _split_anchor(text).text
     if not _without_comment(opening, ""):
         opening = _opening_below(lines, rest, key) if key_match else ""
     end = rest.start + 1
@@ -222,9 +233,16 @@ def _plain_lines(text: str, key: str) -> list[str]:
         kept = _without_comment(line.strip(), key)
         if kept:
             lines.append(kept)
-    if key != "command" or not lines:
-        return lines
-    # Once the lines are joined, a comment would swallow the later ones, and a backslash escape a space.
+    if key == "command" and lines:
+        return _joinable_command_lines(lines)
+    return lines
+
+
+def _joinable_command_lines(lines: list[str]) -> list[str]:
+    """Return a command's lines with the continued ones joined, and with no comment but on the last.
+
+    Once YAML joins the lines, a comment would swallow the later ones, and a backslash would escape a space.
+    """
     joined = []
     continued: list[str] = []
     for line in lines[:-1]:
@@ -314,11 +332,10 @@ def _is_blank_or_comment(line: str) -> bool:
     return line.lstrip()[:1] in ("", "#")
 
 
-def _split_anchor(text: str) -> tuple[str, str | None, str]:
-    """Return the `!!str` and `&anchor` that open a value, the anchor's name, and the rest."""
+def _split_anchor(text: str) -> _Anchored:
     found = _TAG_AND_ANCHOR.match(text)
     assert found is not None  # It also matches nothing.
-    return found[0], found[1], text[found.end() :]
+    return _Anchored(found[0], found[1], text[found.end() :])
 
 
 def _indent_and_dashes(line: str) -> str:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from harness.store import state_home
 
-_TOP_FOLDERS = r"tmp|home|Users|usr|opt|var|private|root|nix|mnt|srv|work\w*|build\w*"  # A route has others.
+# Only these count, so that a route such as `/api/users` stays whole.
+_TOP_FOLDERS = r"tmp|home|Users|usr|opt|var|private|root|nix|mnt|srv|work\w*|build\w*"
 _ABSOLUTE_PATH = rf"(?<![\w.:/~$-])/(?:{_TOP_FOLDERS})(?:/[\w.@+=-]+)+"
 
 
@@ -19,4 +20,10 @@ def without_machine_paths(text: str) -> str:
         text = text.replace(f"{state}/", "$ENSO_STATE_DIR/")
     elif state.is_relative_to(Path.home()):
         text = text.replace(f"{state}/", f"~/{state.relative_to(Path.home())}/")
-    return re.sub(_ABSOLUTE_PATH, lambda path: "/".join(["…", *path[0].split("/")[2:][-2:]]), text)
+    return re.sub(_ABSOLUTE_PATH, _end_of_path, text)
+
+
+def _end_of_path(path: re.Match[str]) -> str:
+    """Return the last two names of an absolute path, but never its top folder."""
+    _root, _top_folder, *names = path[0].split("/")
+    return "/".join(["…", *names[-2:]])

@@ -6,6 +6,7 @@ from enum import StrEnum
 from functools import cached_property
 
 from harness.errors import Problem
+from harness.shell.programs import paths_in
 from harness.story.conditions import Condition, reads_more_than_status
 from harness.story.document import Document, Span
 
@@ -43,12 +44,15 @@ class Step:
     """None when only a reviewer or a person can say."""
     words: tuple[tuple[str, ...], ...] = ()
     """Each simple command in it, as its words without their quotes or any leading `NAME=value`."""
-    paths: tuple[str, ...] = ()
-    """The words that look like paths from the project root."""
     masked: bool = False
     """Whether a failure in it leaves no mark on its exit code, as in `cmd || true`."""
     cannot_fail: bool = False
     """Whether it exits 0 whatever the work did, as `git status` and `echo done` do."""
+
+    @cached_property
+    def paths(self) -> tuple[str, ...]:
+        """The words that look like paths from the project root."""
+        return paths_in(self.words)
 
 
 @dataclass(frozen=True)
@@ -111,11 +115,12 @@ class Criterion:
         return 0 < len(harmless) == len(self.steps)
 
     def _decided_by_status_alone(self) -> list[Step]:
-        return [
-            step
-            for step in self.steps
-            if step.condition is None or not reads_more_than_status(step.condition)
-        ]
+        """Return the steps of which the tool checks nothing but the exit code and the time taken."""
+        steps = []
+        for step in self.steps:
+            if step.condition is None or not reads_more_than_status(step.condition):
+                steps.append(step)
+        return steps
 
     @property
     def needs_judging(self) -> bool:

@@ -6,13 +6,16 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 from markdown_it.token import Token
 
 from harness.story.document import Document, Section, Span
 from harness.story.inline import without_comments
 
-_KIND_BY_TOKEN_TYPE = {
+BlockKind = Literal["heading", "paragraph", "item", "table", "row", "cell", "fence", "indented", "html"]
+
+_KIND_BY_TOKEN_TYPE: dict[str, BlockKind] = {
     "heading_open": "heading",
     "paragraph_open": "paragraph",
     "list_item_open": "item",
@@ -30,17 +33,28 @@ _KIND_BY_TOKEN_TYPE = {
 class Block:
     """A block of Markdown. Lists and quotes have no block of their own: their content takes their place."""
 
-    kind: str
+    kind: BlockKind
     span: Span
     text: str = ""
     info: str = ""
-    """A fence's language, or a heading's tag."""
+    """What follows a fence's opening backticks, in lower case. It begins with the language."""
+    level: int = 0
+    """A heading's level, from 1 to 6."""
     children: list["Block"] = field(default_factory=list)
 
     @property
     def line(self) -> int:
         """Its first line, counted from 1."""
         return self.span.start + 1
+
+    @property
+    def is_code(self) -> bool:
+        return self.kind in ("fence", "indented")
+
+    @property
+    def text_line(self) -> int:
+        """The line on which its text begins, which for a fence is below its opening backticks."""
+        return self.line + 1 if self.kind == "fence" else self.line
 
 
 class Outline:
@@ -53,7 +67,7 @@ class Outline:
     def lines(self) -> Sequence[str]:
         """The document's lines without their ends. Frontmatter, comments and records are blank."""
         document = self.document
-        lines = [line.rstrip("\r\n") for line in document.lines]
+        lines = list(document.bare_lines)
         if "<!--" in document.text:
             _remove_comments(lines, document.tokens)
         hidden = [section.span for section in document.records]
@@ -73,6 +87,7 @@ class Outline:
 
     @cached_property
     def sections(self) -> Sequence[Section]:
+        """The document's sections, but for the records and those inside them."""
         return [section for section in self.document.sections if self.lines[section.span.start].strip()]
 
     @cached_property
@@ -91,6 +106,7 @@ class Outline:
         return _block_tree(self.document.parse(unindented(text), start), start)
 
     def text(self, span: Span) -> str:
+        """Return the visible text of some lines."""
         return "\n".join(self.lines[span.start : span.end]).strip()
 
     def outermost(self, key: re.Pattern[str]) -> list[Section]:
@@ -122,6 +138,11 @@ def descendants(blocks: Iterable[Block]) -> Iterator[Block]:
         stack += reversed(block.children)
 
 
+def span_of(blocks: Sequence[Block]) -> Span:
+    """Return the lines from the first of these blocks to the last."""
+    return Span(blocks[0].span.start, blocks[-1].span.end)
+
+
 def merge_spans(spans: Iterable[Span]) -> tuple[Span, ...]:
     """Return the spans in order, with those that overlap made one."""
     merged: list[Span] = []
@@ -150,7 +171,7 @@ def _remove_comments(lines: list[str], tokens: Sequence[Token]) -> None:
 
 def _block_tree(tokens: Sequence[Token], offset: int) -> list[Block]:
     """Nest markdown-it's flat tokens as blocks. `offset` is added to their line indexes."""
-    root = Block("root", Span(offset, offset))
+    root = Block("item", Span(offset, offset))  # It only collects the top-level blocks.
     parents = [root]
     for token in tokens:
         parent = parents[-1]
@@ -174,7 +195,7 @@ def _new_block(token: Token, parent: Block, offset: int) -> Block:
     if token.map:
         span = Span(token.map[0] + offset, token.map[1] + offset)
     if kind == "heading":
-        return Block(kind, span, token.content, token.tag)
+        return Block(kind, span, token.content, level=int(token.tag[1]))
     if kind == "html":
         return Block(kind, span, without_comments(token.content, raw_html=True))
     return Block(kind, span, token.content, token.info.strip().lower())

@@ -7,7 +7,7 @@ from typing import Literal
 
 from harness import stored
 from harness.results import Finding, Reason, Result, Status
-from harness.story.data_comments import hidden, read_hidden
+from harness.story.data_comments import data_comment, read_data_comments
 from harness.story.document import Document
 from harness.story.machine_paths import without_machine_paths
 from harness.story.objections import Objection
@@ -93,28 +93,24 @@ class LoopRecord:
         return self.status in ("ESCALATED", "EXHAUSTED")
 
     def as_line(self) -> str:
-        """Return the hidden line that stores it."""
-        rows = tuple(
-            replace(
-                row, summary=without_machine_paths(row.summary), finding=without_machine_paths(row.finding)
-            )
-            for row in self.rows
-        )
+        """Return the data comment that stores it."""
         portable = replace(
-            self, findings=_portable(self.findings), inherited=_portable(self.inherited), rows=rows
+            self,
+            findings=tuple(map(_portable_finding, self.findings)),
+            inherited=tuple(map(_portable_finding, self.inherited)),
+            rows=tuple(map(_portable_row, self.rows)),
         )
-        return hidden("loop", stored.convert(portable, stored.LoopRecord))
+        return data_comment("loop", stored.convert(portable, stored.LoopRecord))
 
 
-def _portable(findings: Sequence[Finding]) -> tuple[Finding, ...]:
-    return tuple(
-        replace(
-            finding,
-            message=without_machine_paths(finding.message),
-            detail=without_machine_paths(finding.detail),
-        )
-        for finding in findings
-    )
+def _portable_finding(finding: Finding) -> Finding:
+    message, detail = without_machine_paths(finding.message), without_machine_paths(finding.detail)
+    return replace(finding, message=message, detail=detail)
+
+
+def _portable_row(row: LogRow) -> LogRow:
+    summary, finding = without_machine_paths(row.summary), without_machine_paths(row.finding)
+    return replace(row, summary=summary, finding=finding)
 
 
 @dataclass(frozen=True)
@@ -136,15 +132,14 @@ class LoopEntry:
 
 def read_record(document: Document) -> LoopRecord | None:
     """Return the story's loop, if it has one."""
-    records = read_hidden(document, "loop", stored.LoopRecord, LoopRecord)
+    records = read_data_comments(document, "loop", stored.LoopRecord, LoopRecord)
     if not records:
         return _read_visible_loop_state(document)
-    _, record = records[-1]
-    return record
+    return records[max(records)]
 
 
 def _read_visible_loop_state(document: Document) -> LoopRecord | None:
-    """Read a Loop State that another tool kept, which has no hidden line."""
+    """Read a Loop State that another tool kept, which has no data comment."""
     section = document.section("loop state")
     if section is None:
         return None

@@ -17,7 +17,7 @@ from harness.story.criteria.reading import shown_text
 from harness.story.criteria.requirement_checks import check_stated_by
 from harness.story.document import Document
 from harness.story.headings import english_key
-from harness.story.inline import outside_code
+from harness.story.inline import outside_code, unwrapped
 from harness.story.model import Requirement
 from harness.story.outline import Block, Outline, descendants
 from harness.story.vocabulary import any_of
@@ -80,7 +80,7 @@ def requirement_of(id: str, line: int, text: str) -> Requirement:
 
 
 def requirements_in_sentences(text: str, line: int) -> Iterator[Requirement]:
-    """Yield a requirement for each sentence or listed line of some prose, all of which is on one line."""
+    """Yield a requirement for each sentence or listed line of some prose. Each is placed at `line`."""
     start, prose = 0, outside_code(text)
     for end in re.finditer(rf"{_END_OF_SENTENCE}|\Z", prose):
         sentence = re.sub(r"^(?:[-*+]|\d+[.)]) ", "", text[start : end.start()].strip())
@@ -112,7 +112,8 @@ def numbered(requirements: Iterable[Requirement], check_ids: Iterable[str | None
 
 
 def _statements(blocks: Sequence[Block], outline: Outline) -> Iterator[_Statement]:
-    blocks = split_paragraphs(list(blocks))
+    """Yield the statements in some blocks. A bare command among them gets the claim of the title above it."""
+    blocks = split_paragraphs(blocks)
     claim = ""
     position = 0
     while position < len(blocks):
@@ -125,14 +126,14 @@ def _statements(blocks: Sequence[Block], outline: Outline) -> Iterator[_Statemen
             yield _Statement(Entry(block.line, block.text), _Role.HEADING)
         elif block.kind == "paragraph" and following and _introduces(block, following[0]):
             claim = claim_of(block.text)
-            yield _Statement(Entry(block.line, _one_line(block.text)), _Role.TITLE)
-        elif not (position and _is_a_field_after_a_list(block, blocks[position - 1])):
+            yield _Statement(Entry(block.line, unwrapped(block.text)), _Role.TITLE)
+        elif not (position and _is_field_after_list(block, blocks[position - 1])):
             for statement in _statements_of(block, outline):
                 yield _under_claim(statement, claim)
         position += max(pair_length, 1)
 
 
-def _is_a_field_after_a_list(block: Block, previous: Block) -> bool:
+def _is_field_after_list(block: Block, previous: Block) -> bool:
     """Return whether a block is a line such as `**Priority:** high`, below the requirements."""
     field = re.match(r"\*\*([^*]{1,20}?)(?:\*\*[:：]|[:：]\*\*) ?[^\n]{1,40}$", block.text)
     if not field or block.kind != "paragraph" or previous.kind != "item":
@@ -145,7 +146,7 @@ def _introduces(paragraph: Block, following: Block) -> bool:
     text = own_text(paragraph)
     if box_of(paragraph) or not is_title(text) or _keyword_of(_without_bold(text)):
         return False
-    if following.kind in ("fence", "indented"):
+    if following.is_code:
         return _holds_scenarios(following) or not claim_of(text)
     return following.kind != "heading"
 
@@ -164,9 +165,9 @@ def _statements_of(block: Block, outline: Outline) -> Iterator[_Statement]:
         yield from _item_statements(block, outline)
     elif block.kind == "paragraph":
         yield from _line_statements(own_text(block), block.line)
-    elif block.kind in ("fence", "indented") and _holds_scenarios(block):
+    elif block.is_code and _holds_scenarios(block):
         text = re.sub(r"(?m)^\s*?(?:[#@]|Feature:).*", "", block.text)
-        yield from _line_statements(text, block.line + (block.kind == "fence"))
+        yield from _line_statements(text, block.text_line)
     else:
         for entry in entries_in([block], outline, Surroundings()):
             if entry.is_code:
@@ -185,8 +186,8 @@ def _line_statements(text: str, first_line: int) -> Iterator[_Statement]:
             current = lines_by_start[number] = []
         current.append(line)
     for start, lines in lines_by_start.items():
-        entry = Entry(start, _one_line(" ".join(lines)))
-        is_scenario = re.match(_scenario_title(), _without_bold(entry.text))
+        entry = Entry(start, unwrapped(" ".join(lines)))
+        is_scenario = _is_scenario_title(_without_bold(entry.text))
         yield _Statement(entry, _Role.TITLE if is_scenario else _Role.TEXT)
 
 
@@ -195,15 +196,15 @@ def _item_statements(item: Block, outline: Outline) -> Iterator[_Statement]:
     if not item.children or item.children[0].kind != "paragraph":
         yield from _statements(item.children, outline)
         return
-    entry, nested = Entry(item.line, _one_line(own_text(item))), item.children[1:]
+    entry, nested = Entry(item.line, unwrapped(own_text(item))), item.children[1:]
     words = _without_bold(entry.text)
     if not any(map(_stands_alone, nested)):
-        is_scenario = not nested and re.match(_scenario_title(), words)
+        is_scenario = not nested and _is_scenario_title(words)
         yield _Statement(entry, _Role.TITLE if is_scenario else _Role.TEXT)
         for block in descendants(nested):
-            text = fence_on_one_line(block) if block.kind in ("fence", "indented") else block.text
+            text = fence_on_one_line(block) if block.is_code else block.text
             if text.strip():
-                yield _Statement(Entry(block.line, _one_line(text)), _Role.DETAIL)
+                yield _Statement(Entry(block.line, unwrapped(text)), _Role.DETAIL)
         return
     is_name = is_title(entry.text) or (len(words.split()) <= 2 and not box_of(item))
     claim = claim_of(entry.text) if is_name else ""
@@ -218,11 +219,12 @@ def _stands_alone(nested: Block) -> bool:
     """Return whether a nested item has a box or an id, or is a command or an assertion."""
     if nested.kind != "item":
         return False
-    text = _one_line(own_text(nested))
+    text = unwrapped(own_text(nested))
     return bool(box_of(nested) or _OWN_ID.match(_without_bold(text)) or check_stated_by(Entry(0, text)))
 
 
 def _holds_scenarios(code: Block) -> bool:
+    """Return whether a block of code is Gherkin, by its language or by the words that open its lines."""
     if code.info in ("gherkin", "feature", "cucumber"):
         return True
     keywords = {_keyword_of(line.strip()) for line in code.text.split("\n")[:20]}
@@ -236,7 +238,7 @@ def _grouped(statements: Iterable[_Statement]) -> list[list[_Statement]]:
     """Return the statements of each requirement."""
     groups: list[list[_Statement]] = []
     named: list[_Statement] = []  # The requirement whose title is above.
-    previous: list[_Statement] = []
+    previous: list[_Statement] = []  # The requirement that a detail or a further step would join.
     for statement in statements:
         text = statement.text
         if statement.role in (_Role.TITLE, _Role.HEADING):
@@ -270,6 +272,8 @@ def _goes_on(steps: Sequence[_Statement], text: str) -> bool:
 
 def _keyword_of(text: str) -> str | None:
     """Return which step of a scenario a text opens as: `given`, `when`, `then` or `and`."""
+    if text[:1].islower():
+        return None
     patterns = {
         "given": any_of("given_words"),
         "when": any_of("when_words"),
@@ -277,21 +281,22 @@ def _keyword_of(text: str) -> str | None:
         "and": any_of("and_words"),
     }
     for keyword, pattern in patterns.items():
-        if not text[:1].islower() and re.match(rf"(?i)[*_]?{pattern}{_END_OF_KEYWORD}", text):
+        if re.match(rf"(?i)[*_]?{pattern}{_END_OF_KEYWORD}", text):
             return keyword
     return None
 
 
-def _scenario_title() -> str:
-    return rf"(?i){any_of('scenario_titles')} ?[:：]"
+def _is_scenario_title(text: str) -> bool:
+    return re.match(rf"(?i){any_of('scenario_titles')} ?[:：]", text) is not None
 
 
 def _is_named(text: str) -> bool:
     """Return whether a text opens as one requirement's title does: with an id, or with `Scenario:`."""
-    return bool(_OWN_ID.match(text) or re.match(_scenario_title(), text))
+    return bool(_OWN_ID.match(text) or _is_scenario_title(text))
 
 
 def _joined(group: Sequence[_Statement]) -> str:
+    """Return a requirement's statements as one text, with a colon after a title and semicolons in a list."""
     pieces = [group[0].text]
     for statement in group[1:]:
         text = statement.text
@@ -317,11 +322,8 @@ def _split_own_id(text: str) -> tuple[str, str]:
 
 
 def _without_bold(text: str) -> str:
+    """Return text without the `**` that stand outside its code spans."""
     if "**" not in text:
         return text
     prose = outside_code(text)
     return _BOLD.sub(lambda stars: "" if prose[stars.start()] == "*" else stars[0], text)
-
-
-def _one_line(text: str) -> str:
-    return " ".join(filter(None, map(str.strip, text.split("\n"))))

@@ -7,6 +7,9 @@ from harness.story.escaping import MOST_ROWS, inline, items, quoted
 from harness.story.machine_paths import without_machine_paths
 from harness.text import listing
 
+_TOOL_FINDINGS = "Tool Findings"
+_CONVENTION_FINDINGS = "Convention Findings"
+_DESIGN_FINDINGS = "Design Findings"
 _MOST_DETAILS = 3
 _LINES_OF_A_DETAIL = 4
 _OUTCOME_WORDS = {Outcome.FAIL: "failed", Outcome.NOT_RUN: "undecided", Outcome.PASS: "passed"}
@@ -19,24 +22,34 @@ def checks_in_words(checks: Sequence[CheckResult]) -> str:
     for check in checks:
         words = _OUTCOME_WORDS[check.result] + _DECIDER_WORDS.get(check.decided_by or Decider.TOOL, "")
         ids_by_words.setdefault(words, []).append(check.id)
-    return inline(
-        "; ".join(f"{listing(ids, MOST_ROWS)} {words}" for words, ids in ids_by_words.items()), 2000
-    )
+    phrases = [f"{listing(ids, MOST_ROWS)} {words}" for words, ids in ids_by_words.items()]
+    return inline("; ".join(phrases), 2000)
 
 
 def findings_sections(result: Result, level: int) -> str:
-    """Return the findings, and the start of their output, under headings of this level. None is empty."""
-    by_title: dict[str, list[str]] = {"Tool Findings": [], "Convention Findings": [], "Design Findings": []}
-    for finding in result.findings:
-        title = "Tool Findings"
-        if finding.source is Source.CONVENTION:
-            title = "Convention Findings"
-        elif finding.source in (Source.DESIGN, Source.DISPUTE):
-            title = "Design Findings"
-        by_title[title].append(_in_words(finding))
-    parts = {title: "".join(f"{line}\n" for line in items(lines, str)) for title, lines in by_title.items()}
-    parts["Actionable Feedback"] = _output_of(result.findings)
-    return "".join(f"\n{'#' * level} {title}\n\n{body}" for title, body in parts.items() if body)
+    """Return the findings and the start of their output, under headings of this level.
+
+    A heading that would have nothing under it is left out.
+    """
+    bodies = {}
+    for title in (_TOOL_FINDINGS, _CONVENTION_FINDINGS, _DESIGN_FINDINGS):
+        texts = [_in_words(finding) for finding in result.findings if _title_for(finding) == title]
+        bodies[title] = "".join(f"{line}\n" for line in items(texts, str))
+    bodies["Actionable Feedback"] = _output_of(result.findings)
+
+    sections = ""
+    for title, body in bodies.items():
+        if body:
+            sections += f"\n{'#' * level} {title}\n\n{body}"
+    return sections
+
+
+def _title_for(finding: Finding) -> str:
+    if finding.source is Source.CONVENTION:
+        return _CONVENTION_FINDINGS
+    if finding.source in (Source.DESIGN, Source.DISPUTE):
+        return _DESIGN_FINDINGS
+    return _TOOL_FINDINGS
 
 
 def _in_words(finding: Finding) -> str:
@@ -44,13 +57,18 @@ def _in_words(finding: Finding) -> str:
     if finding.place and finding.place not in finding.message:
         words += f"{inline(finding.place)}: "
     words += inline(without_machine_paths(finding.message), 500)
-    return f"{words} (cites {inline(str(finding.citation))})" if finding.citation else words
+    if finding.citation:
+        words += f" (cites {inline(str(finding.citation))})"
+    return words
 
 
 def _output_of(findings: Sequence[Finding]) -> str:
     """Return the first lines of what the first few findings have to show. The logs have the rest."""
+    with_details = [finding for finding in findings if finding.detail.strip()]
+    if not with_details:
+        return ""
     lines = []
-    for finding in [finding for finding in findings if finding.detail.strip()][:_MOST_DETAILS]:
+    for finding in with_details[:_MOST_DETAILS]:
         filled = [line[:200] for line in without_machine_paths(finding.detail).split("\n") if line.strip()]
         lines += [f"{finding.id}: {filled[0]}", *filled[1:_LINES_OF_A_DETAIL]]
-    return quoted("\n".join(lines)) if lines else ""
+    return quoted("\n".join(lines))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from harness import stored
 from harness.results import Decider
-from harness.story.data_comments import hidden, read_hidden, with_section
+from harness.story.data_comments import data_comment, read_data_comments, with_section
 from harness.story.document import Document, Section, Span
 from harness.story.escaping import MOST_ROWS, code, inline, quoted
 from harness.story.model import Criterion
@@ -62,6 +62,7 @@ class Ruling:
 
     @property
     def digest(self) -> str:
+        """What a loop knows it by, however its text is wrapped."""
         return digest(f"{self.time} {' '.join(self.in_words().split())}")
 
     def in_words(self) -> str:
@@ -78,7 +79,7 @@ class Ruling:
         return "\n".join(filter(None, lines))
 
     def as_markdown(self) -> str:
-        """Return the ruling as a story holds it: its text, what it settles, and its hidden line."""
+        """Return the ruling as a story holds it: its text, what it settles, and its data comment."""
         settled = ""
         for passed in self.passes:
             settled += f"- **Passed:** {inline(passed.id)}, for the files as they stand\n"
@@ -89,7 +90,7 @@ class Ruling:
         for path in self.allowed:
             settled += f"- **Allowed:** {code(path)}\n"
         words = quoted(self.text, _LONGEST_TEXT) if self.text else ""
-        line = hidden("ruling", stored.convert(self, stored.Ruling))
+        line = data_comment("ruling", stored.convert(self, stored.Ruling))
         return "\n".join(filter(None, [words, settled, line]))
 
 
@@ -101,22 +102,22 @@ def fingerprint(criterion: Criterion) -> str:
 def read_arbiter_rulings(document: Document) -> list[Ruling]:
     """Return the rulings that `enso rule` wrote and those that a person typed, in order."""
     document = document.closed  # A typed ruling must read the same after a record is appended to it.
-    placed = read_hidden(document, "ruling", stored.Ruling, Ruling)
-    hidden_lines = [index for index, _ in placed]
+    by_line = read_data_comments(document, "ruling", stored.Ruling, Ruling)
+    comment_lines = list(by_line)
     for section in document.records:
         if not section.key.startswith("arbiter ruling"):
             continue
-        text = _typed_text(document, section, hidden_lines)
+        text = _typed_text(document, section, comment_lines)
         if text:
-            placed.append((section.span.end - 1, Ruling(text)))
-    placed.sort(key=lambda pair: pair[0])
-    return [ruling for _, ruling in placed]
+            # The next section's heading is no comment's line, and comes after those of this section.
+            by_line[section.span.end] = Ruling(text)
+    return [by_line[index] for index in sorted(by_line)]
 
 
-def _typed_text(document: Document, section: Section, hidden_lines: list[int]) -> str:
+def _typed_text(document: Document, section: Section, comment_lines: list[int]) -> str:
     """Return a section's text, or what a person added below the part that `enso rule` wrote."""
     start = section.body.start
-    for index in hidden_lines:
+    for index in comment_lines:
         if index in section.span:
             start = index + 1
     text = document.source(Span(start, section.span.end)).strip()
@@ -128,9 +129,8 @@ def _typed_text(document: Document, section: Section, hidden_lines: list[int]) -
 
 def read_judgements(document: Document) -> Ruling:
     """Return what reviewers passed, and the files as they were when the story was last accepted."""
-    for _, judgements in read_hidden(document, "judgements", stored.Ruling, Ruling):
-        return judgements
-    return Ruling()
+    records = read_data_comments(document, "judgements", stored.Ruling, Ruling)
+    return next(iter(records.values()), Ruling())
 
 
 def with_judgements(document: Document, judged: Ruling) -> Document:
@@ -146,6 +146,6 @@ def with_judgements(document: Document, judged: Ruling) -> Document:
     for path in record.stamps:
         facts.append(f"{path} is as it was when a ruling on it was last relied on")
     listed = "".join(f"- {inline(fact)}\n" for fact in facts[:MOST_ROWS])
-    line = hidden("judgements", stored.convert(record, stored.Ruling))
+    line = data_comment("judgements", stored.convert(record, stored.Ruling))
     block = f"## Recorded Judgements\n\n{listed}\n{line}"
     return with_section(document, "recorded judgements", "judgements", block)

@@ -50,6 +50,7 @@ def _fits(document: Document) -> bool:
 
 
 def _brief_entry(entry: LoopEntry) -> LoopEntry:
+    """Return an entry with only its first few files, checks and findings, and without their output."""
     record = replace(entry.record, findings=_without_details(entry.record.findings))
     entry = replace(entry, record=record, files=entry.files[:_KEPT_WHEN_BRIEF])
     if entry.notes:

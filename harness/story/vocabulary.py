@@ -4,6 +4,7 @@ import re
 from functools import cache
 
 from harness.data_files import read_sections
+from harness.shell.programs import Words, task_words
 
 
 @cache
@@ -20,4 +21,14 @@ def any_of(name: str) -> str:
 
 def has_any(name: str, text: str) -> bool:
     """Return whether the text has a phrase of the list, as whole words."""
-    return re.search(rf"\b{any_of(name)}\b", text) is not None
+    return _as_whole_words(name).search(text) is not None
+
+
+def has_test_task(words: Words) -> bool:
+    """Return whether a command's program or task is named like one that runs tests."""
+    return has_any("test_tasks", " ".join(task_words(words)))
+
+
+@cache
+def _as_whole_words(name: str) -> re.Pattern[str]:
+    return re.compile(rf"\b{any_of(name)}\b")

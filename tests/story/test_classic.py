@@ -21,7 +21,10 @@ CLEAN = story_text(
 
 
 def essence(story):
-    checks = [(each.id, each.kind, each.commands, each.assertions) for each in story.criteria]
+    checks = [
+        (criterion.id, criterion.kind, criterion.commands, criterion.assertions)
+        for criterion in story.criteria
+    ]
     scope = story.scope
     return (
         story.dialect,
@@ -49,7 +52,7 @@ def test_every_part_is_read():
         ("tests/test_a.py::test_b",),
     )
     assert readings(story) == ["exit0", "assertion", "judgement"]
-    assert all(story.document.lines[each.box - 1].startswith("- [ ] ") for each in story.criteria)
+    assert all(story.document.lines[criterion.box - 1].startswith("- [ ] ") for criterion in story.criteria)
 
 
 SAVED = {
@@ -224,7 +227,7 @@ def test_a_comment_mark_in_a_command_is_part_of_it():
 
 def test_named_ids_are_kept_and_the_rest_numbered_around_them():
     story = read(story_text("It works", "**V1** `make a`", "V7: `make b`", "V2 of the API is kept"))
-    assert [(id, each.commands) for id, each in story.checks.items()] == [
+    assert [(id, criterion.commands) for id, criterion in story.checks.items()] == [
         ("V2", ()),
         ("V1", ("make a",)),
         ("V7", ("make b",)),
@@ -234,7 +237,9 @@ def test_named_ids_are_kept_and_the_rest_numbered_around_them():
 
 def test_a_repeated_id_and_a_malformed_form_are_problems_with_their_lines():
     story = read(story_text("V1: `make a`", "V1: `make b`", "`make c` → exit_code === 0"))
-    assert [problem.line for problem in story.problems] == [each.line for each in story.criteria[1:]]
+    assert [problem.line for problem in story.problems] == [
+        criterion.line for criterion in story.criteria[1:]
+    ]
     assert "also on line" in story.problems[0].message
     assert len(story.checks) == 3
 
@@ -309,7 +314,7 @@ def test_blocks_under_verification(markdown, expected):
 
 def test_an_item_gives_its_box_to_the_fence_below_it():
     story = under_verification("- [ ] The build works:\n  ```sh\n  make a\n  make b\n  ```\n")
-    assert [each.box for each in story.criteria] == [story.criteria[0].line, None]
+    assert [criterion.box for criterion in story.criteria] == [story.criteria[0].line, None]
 
 
 def test_a_bar_in_a_table_stays_what_its_author_meant():

@@ -5,12 +5,11 @@ A line with a box is never lost: it is an entry, or it gives its box to the firs
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from harness.shell.parser import outside_quotes
 from harness.story.criteria.assertions import assertions_in
-from harness.story.criteria.check_ids import split_id
 from harness.story.criteria.entry import Entry, Surroundings
 from harness.story.criteria.labels import (
     EXPECTED,
@@ -21,10 +20,11 @@ from harness.story.criteria.labels import (
     is_manual,
     is_title,
     own_text,
+    split_id,
     split_paragraphs,
 )
 from harness.story.criteria.pairs import fence_on_one_line, joined_text, line_entry, pair_at, read_pair
-from harness.story.inline import outside_code, plain, split_code_spans
+from harness.story.inline import first_code_in, outside_code, plain
 from harness.story.outline import Block, Outline, descendants
 
 # An HTML tag, or a whole summary, which is only a title.
@@ -54,9 +54,27 @@ _IGNORED_COLUMN = r"^(?:#|id|no\.?|status|done|purpose|why|notes?|owner|when|app
 _BASIC_GREP = r"(?<![ef])grep (?!(?:-\w+ )*-\w*[EPF])"
 
 
+@dataclass(frozen=True)
+class _Cell:
+    """A cell of a table, with the title of its column in lower case."""
+
+    title: str
+    text: str
+
+    @property
+    def is_titled_as_command(self) -> bool:
+        if re.search(_COMMAND_COLUMN, self.title):
+            return True
+        return bool(re.search(_METHOD_COLUMN, self.title)) and "`" in self.text
+
+    @property
+    def is_titled_as_expectation(self) -> bool:
+        return bool(re.search(_EXPECTED_COLUMN, self.title)) and "command" not in self.title
+
+
 def entries_in(blocks: Sequence[Block], outline: Outline, around: Surroundings) -> Iterator[Entry]:
     """Yield the entries of some blocks, each with what the headings and titles above it say."""
-    blocks = split_paragraphs(list(blocks))
+    blocks = split_paragraphs(blocks)
     section = around
     index = 0
     while index < len(blocks):
@@ -100,7 +118,7 @@ def _block_entries(block: Block, outline: Outline, around: Surroundings) -> Iter
         if entry.text:
             is_remark = not entry.box and re.match(_REMARK, entry.text.lstrip("*_[> ")) is not None
             yield replace(entry, is_remark=is_remark)
-    elif block.kind in ("fence", "indented"):
+    elif block.is_code:
         yield from _code_entries(block, outline, around)
     elif block.kind == "table":
         yield from _table_entries(block, outline.lines, around)
@@ -125,10 +143,9 @@ def _code_entries(code: Block, outline: Outline, around: Surroundings) -> Iterat
         unindented = re.sub(r"(?m)^[ \t]+", "", code.text)
         yield from entries_in(outline.fragment(unindented, code.span.start), outline, around)
     elif is_shell(code.info, code.text):
-        first_line = code.line + 1 if code.kind == "fence" else code.line
         for offset, call in calls_in(code.text):
             if not re.fullmatch(_DECORATION, call.command):
-                yield Entry(first_line + offset, "", around, (call,))
+                yield Entry(code.text_line + offset, "", around, (call,))
     elif not around.cautious and code.text.strip():
         yield Entry(code.line, fence_on_one_line(code), around, is_code=True)
 
@@ -209,6 +226,7 @@ def _with_details(entry: Entry, details: list[Block]) -> Entry:
 
 
 def _is_own_check(block: Block) -> bool:
+    """Return whether a nested block has a box, an assertion, or a command that isn't only quoted output."""
     if _holds_box([block]) or assertions_in(own_text(block)):
         return True
     return _holds_command(block) and not re.match(_DESCRIBES_OUTPUT, own_text(block))
@@ -224,6 +242,7 @@ def _holds_command(block: Block) -> bool:
 
 
 def _gives_command(block: Block) -> bool:
+    """Return whether a block is itself a fence of shell, or a paragraph with a command."""
     if block.kind == "fence":
         from harness.story.criteria.fences import is_shell  # most stories have no fence
 
@@ -251,29 +270,30 @@ def _table_entries(table: Block, lines: Sequence[str], around: Surroundings) -> 
             yield _row_entry(row.line, titles, cells, around)
 
 
-def _row_entry(line: int, titles: list[str], cells: list[str], around: Surroundings) -> Entry:
+def _row_entry(line: int, titles: list[str], texts: list[str], around: Surroundings) -> Entry:
     """Return the entry for a row. The cells that have no other part say what the command proves."""
-    id = _row_id(cells)
-    filled, expected = [], []
-    for title, cell in zip_longest(titles, cells, fillvalue=""):
-        if not cell.strip("-–— ") or cell.strip("*_` ") == id:
-            continue
-        filled.append((title, cell))
-        if re.search(_EXPECTED_COLUMN, title) and "command" not in title:
-            expected.append(cell)
-    others = [(title, cell) for title, cell in filled if cell not in expected]
-    command, is_titled = _command_cell(others)
-    if not command:
-        return Entry(line, " — ".join(cell for _, cell in filled), around, id=id)
+    id = _row_id(texts)
+    cells = []
+    for title, text in zip_longest(titles, texts, fillvalue=""):
+        if text.strip("-–— ") and text.strip("*_` ") != id:
+            cells.append(_Cell(title, text))
+    expected = [cell.text for cell in cells if cell.is_titled_as_expectation]
+    others = [cell for cell in cells if cell.text not in expected]
+    command = _command_cell(others)
+    if command is None:
+        return Entry(line, " — ".join(cell.text for cell in cells), around, id=id)
     claims = []
-    for title, cell in others:
-        if cell is not command and not re.search(_IGNORED_COLUMN, title):
-            claims.append(cell)
-    in_row = Surroundings(": ".join(claims), around.manual, around.cautious, trusted=is_titled)
-    return Entry(line, command, in_row, expected="; ".join(expected), id=id)
+    for cell in others:
+        if cell is not command and not re.search(_IGNORED_COLUMN, cell.title):
+            claims.append(cell.text)
+    in_row = Surroundings(
+        ": ".join(claims), around.manual, around.cautious, trusted=command.is_titled_as_command
+    )
+    return Entry(line, command.text, in_row, expected="; ".join(expected), id=id)
 
 
 def _row_id(cells: list[str]) -> str | None:
+    """Return the check id in one of a row's first two cells."""
     for cell in cells[:2]:
         text = cell.strip("*_` ")
         if re.fullmatch(r"V\d{1,6}", text):
@@ -281,15 +301,15 @@ def _row_id(cells: list[str]) -> str | None:
     return None
 
 
-def _command_cell(titled_cells: list[tuple[str, str]]) -> tuple[str, bool]:
-    """Return the cell that holds the command, or "", and whether its column's title says that it does."""
-    for title, cell in titled_cells:
-        if re.search(_COMMAND_COLUMN, title) or (re.search(_METHOD_COLUMN, title) and "`" in cell):
-            return cell, True
-    for _, cell in titled_cells:
-        if cell.startswith("`"):
-            return cell, False
-    return "", False
+def _command_cell(cells: list[_Cell]) -> _Cell | None:
+    """Return the cell that holds the command: by its column's title, or else by opening with code."""
+    for cell in cells:
+        if cell.is_titled_as_command:
+            return cell
+    for cell in cells:
+        if cell.text.startswith("`"):
+            return cell
+    return None
 
 
 def _cells(line: str) -> list[str]:
@@ -309,7 +329,7 @@ def _cells(line: str) -> list[str]:
 
 def _unescape_bars(cell: str) -> str:
     """Turn each `\\|` into `|`, except in a basic grep's quoted pattern, where it means "or" as it stands."""
-    code = "".join(split_code_spans(cell)[1:2])
+    code = first_code_in(cell)
     if "\\|" not in code or not re.search(_BASIC_GREP, code):
         return cell.replace("\\|", "|")
     unquoted = outside_quotes(code.replace("\\|", "\0\0"))

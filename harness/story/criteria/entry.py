@@ -15,7 +15,7 @@ class Surroundings:
     """They are listed for a person to try."""
     cautious: bool = False
     """They are in a plan, whose author didn't expect a program to run them."""
-    staged: bool = False
+    among_steps: bool = False
     """They are steps of the work, so one may be meant to fail."""
     trusted: bool = False
     """A command is expected here, with or without backticks."""

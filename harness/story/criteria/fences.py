@@ -51,7 +51,7 @@ class _Line:
     """The comments beside and below it."""
     output: list[str] = field(default_factory=list)
     """What a transcript shows below it."""
-    leads: bool = False
+    prepares: bool = False
     """Whether it shares its expectation with a later command."""
 
 
@@ -150,7 +150,7 @@ def _share_expectation(lines: list[_Line], comment: str) -> None:
         if any(re.match(_EXPECTATION, earlier) for earlier in line.comments[:2]):
             return
         line.comments.append(comment)
-        line.leads = line is not lines[-1]
+        line.prepares = line is not lines[-1]
 
 
 def _depends_on(line: _Line, previous: _Line) -> bool:
@@ -168,6 +168,7 @@ def _sets_state(line: _Line) -> bool:
 
 
 def _only_prepares(line: _Line) -> bool:
+    """Return whether a command sets state for later ones, and checks nothing itself."""
     return _sets_state(line) and "&&" not in line.command
 
 
@@ -226,7 +227,7 @@ def _line_call(line: _Line) -> Call:
     claim = line.comment_above
     for index, comment in enumerate(line.comments):
         if re.match(_EXPECTATION, comment):
-            return Call(line.command, " ".join(line.comments[index:]), claim, line.leads)
+            return Call(line.command, " ".join(line.comments[index:]), claim, line.prepares)
         if index == 0:
             claim = comment
     expectation = re.search(r"(?i)\b(?:should|must|expect\w*)\b.*", claim)

@@ -1,11 +1,12 @@
-"""Recognise the marks that give a block its part among checks: a box, `Run:`, `Expected:` or a title."""
+"""Recognise the marks that give a block its part among checks: a box, an id, `Run:`, `Expected:`, a title."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from harness.shell.command_detection import Likeness, bare_command, likeness
 from harness.story.document import Span
-from harness.story.inline import plain, split_code_spans
+from harness.story.inline import code_in, first_code_in, plain
 from harness.story.outline import Block
 from harness.story.vocabulary import any_of, has_any
 
@@ -26,6 +27,16 @@ _UNFINISHED = r"(?:[,:(]|\b(?:and|or|prints|contains|run|the|with|via))$"
 _STEP_NUMBER = r"step [\d.]+\W+"
 # "Verification steps", "Checks"
 _GENERIC_TITLE = r"(?:verif\w+|checks?)(?: commands?| steps)?$"
+# "**V1** ", "[V1] " or "(V1) "; or else "V1: ", which may open bold text that goes on after it.
+_CHECK_ID = re.compile(
+    r"(?:\*\*|__|[\[(])(?P<enclosed>V\d{1,6})[:.]?(?:\*\*|__|[\])])[:.]?(?: ?[-–—] )?"
+    r"|(?P<bold>\*\*)?(?P<bare>V\d{1,6})(?:[:.)](?!\d)| [-–—] | (?=`))"
+)
+# A task's number or mark in a plan: "T012 [P] ", "3. ", "3.2 ", "#4 ", "✓ ".
+_TASK_NUMBER = re.compile(
+    r"(?:T\d{3}|\d{1,3}(?:\.\d{1,3})+\.?|\d{1,3}\.)\s+(?:\[\w{1,6}\]\s+)*(?=[A-Z`]|run |verify )"
+    r"|#\d{1,3} |[•✅✓✔☐]\ufe0f?\s*"
+)
 
 
 def own_text(block: Block) -> str:
@@ -45,6 +56,22 @@ def box_of(block: Block) -> int | None:
     if block.children:
         return block.children[0].line
     return block.line
+
+
+def split_id(text: str) -> tuple[str | None, str]:
+    """Return the check id that a line opens with, and the rest of the line without any task number."""
+    task = _TASK_NUMBER.match(text)
+    if task:
+        text = text[task.end() :]
+    match = _CHECK_ID.match(text)
+    if not match:
+        return None, text
+    rest = text[match.end() :].lstrip()
+    if match["enclosed"]:
+        return match["enclosed"], rest
+    if match["bold"]:
+        rest = f"**{rest}"
+    return match["bare"], rest
 
 
 def _first_paragraph(block: Block) -> str:
@@ -81,13 +108,13 @@ def claim_of(title: str) -> str:
 
 def has_command(text: str) -> bool:
     """Return whether the text has something that looks like a command, wherever it stands."""
-    for code in split_code_spans(text)[1:20:2]:
+    for code in code_in(text)[:10]:
         if likeness(code) >= Likeness.WORDS:
             return True
     return bool(bare_command(text) or re.search(r"` ?(?:→|->)", text))
 
 
-def split_paragraphs(blocks: list[Block]) -> list[Block]:
+def split_paragraphs(blocks: Sequence[Block]) -> list[Block]:
     """Separate the lines that Markdown joins, but that each begin something: a label, a box or a command."""
     separated = []
     for block in blocks:
@@ -124,8 +151,7 @@ def _begins_something(line: str, above: list[str]) -> bool:
         return True
     if not line.startswith("`") or not above[0].startswith("`") or re.search(_UNFINISHED, above[-1][-20:]):
         return False
-    first_code = "".join(split_code_spans(line)[1:2])
-    return likeness(first_code) >= Likeness.WORDS
+    return likeness(first_code_in(line)) >= Likeness.WORDS
 
 
 def _split_off_next_title(item: Block) -> list[Block]:

@@ -15,6 +15,7 @@ from harness.story.criteria.labels import (
     own_text,
     without_box,
 )
+from harness.story.inline import unwrapped
 from harness.story.outline import Block, descendants
 
 # An expectation with no label, in the paragraph after a fence: "Both should pass", "No matches".
@@ -55,7 +56,7 @@ def read_pair(blocks: Sequence[Block], around: Surroundings) -> Entry:
         calls = [call for _, call in calls_in(command.text)]
     if not calls:
         return replace(entry, text=f"{entry.text} {fence_on_one_line(command)}".strip(), is_code=True)
-    leading = [replace(call, leads=True) for call in calls[:-1]]
+    leading = [replace(call, prepares=True) for call in calls[:-1]]
     claim = claim_of(entry.text)
     if claim:
         around = replace(around, claim=claim)
@@ -64,7 +65,7 @@ def read_pair(blocks: Sequence[Block], around: Surroundings) -> Entry:
 
 def line_entry(block: Block, around: Surroundings) -> Entry:
     """Return the entry for a paragraph, or for an item's first one."""
-    text = _unwrapped(own_text(block))
+    text = unwrapped(own_text(block))
     label = RUN.match(text)
     if label:
         text = text[label.end() :]
@@ -76,10 +77,10 @@ def joined_text(blocks: Sequence[Block]) -> str:
     """Return what some blocks say, on one line and without their `Expected:` labels."""
     texts = []
     for block in descendants(blocks):
-        if block.kind in ("fence", "indented"):
+        if block.is_code:
             texts.append(f"output like this: {fence_on_one_line(block)}")
             continue
-        text = _unwrapped(without_box(block.text))
+        text = unwrapped(without_box(block.text))
         label = EXPECTED.match(text)
         if label:
             text = text[label.end() :]
@@ -89,11 +90,7 @@ def joined_text(blocks: Sequence[Block]) -> str:
 
 
 def fence_on_one_line(fence: Block) -> str:
-    return " / ".join(line.strip() for line in fence.text.split("\n") if line.strip())
-
-
-def _unwrapped(text: str) -> str:
-    return " ".join(map(str.strip, text.split("\n"))).strip()
+    return unwrapped(fence.text, " / ")
 
 
 def _command_length(blocks: Sequence[Block]) -> int:

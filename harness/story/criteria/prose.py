@@ -3,8 +3,8 @@
 A command counts by its place: it opens the line, follows a word such as "run", or is offered after a claim as
 its proof. Anywhere else it is only mentioned.
 
-`parts` is always a line as `inline.pieces` gives it: prose at the even indexes and code at the odd ones. The
-`lead` of a code span is the prose before it, and its `tail` the prose after it.
+`parts` is always a line as `split_code_spans` gives it: prose at the even indexes and code at the odd ones.
+The `lead` of a code span is the prose before it, and its `tail` the prose after it.
 """
 
 import re
@@ -20,7 +20,7 @@ from harness.story.criteria.entry import Entry, Surroundings
 from harness.story.criteria.steps import Call
 from harness.story.expectations.exact import find_exact
 from harness.story.inline import outside_code, plain, split_code_spans
-from harness.story.vocabulary import any_of, has_any
+from harness.story.vocabulary import any_of, has_test_task
 
 # The first command is looked for among this many parts, so that a long line takes no longer to read.
 _PARTS_SEARCHED = 40
@@ -104,6 +104,7 @@ def opens_with_command(entry: Entry) -> bool:
 
 
 def without_prompt(command: str) -> str:
+    """Return a command without the `$ ` that may stand before it."""
     return command.removeprefix("$ ").strip()
 
 
@@ -146,6 +147,7 @@ def _with_bare_commands(parts: list[str], trusted: bool) -> list[str]:
 
 
 def _has_code_like(parts: list[str], least: Likeness) -> bool:
+    """Return whether any code span is at least this much like a command."""
     return any(likeness(code) >= least for code in parts[1::2])
 
 
@@ -180,7 +182,11 @@ def _is_to_be_run(lead: str, code: str, tail: str, around: Surroundings) -> bool
     if not lead and resemblance >= Likeness.WORDS and tail.strip(" .") in ("", "passes"):
         is_in_file_list = re.fullmatch(r"(?i)files?|create|modify", around.claim)
         return " " in code or not is_in_file_list
-    if _talks_about_command(tail) or _only_mentions(lead) or _is_test_file(lead, code):
+    if _talks_about_command(tail):
+        return False
+    if not lead and resemblance is Likeness.CERTAIN:
+        return True
+    if _only_mentions(lead) or _is_test_file(lead, code):
         return False
 
     opens_line = _is_opening(lead)
@@ -285,9 +291,11 @@ def _read_group(parts: list[str], first: int, claim: str) -> tuple[list[Call], i
     if end < len(parts):
         tail = tail[:-80] + re.sub(_NEW_CLAUSE, "", tail[-80:])
     folder, tail = _split_folder(tail)
+    if first == last:
+        return [Call(_in_folder(folder, parts[first]), tail.strip(), claim)], end
     joiners = " ".join([parts[first - 1][-8:].lower(), *parts[first + 1 : last : 2]])
     in_turn = re.search(_IN_TURN, joiners) is not None
-    shares_tests = last > first and sum(map(_runs_tests, parts[first : last + 1 : 2])) > 1
+    shares_tests = sum(map(_runs_tests, parts[first : last + 1 : 2])) > 1
     calls = []
     for index in range(first, last + 1, 2):
         command = _in_folder(folder, parts[index])
@@ -296,7 +304,7 @@ def _read_group(parts: list[str], first: int, claim: str) -> tuple[list[Call], i
 
 
 def _runs_tests(code: str) -> bool:
-    return has_any("test_tasks", " ".join(programs.task_words(programs.unwrapped(tuple(code.split())))))
+    return has_test_task(programs.unwrapped(tuple(code.split())))
 
 
 def _is_joined(between: str, code: str) -> bool:
@@ -336,5 +344,6 @@ def _split_folder(tail: str) -> tuple[str | None, str]:
 
 
 def _in_folder(folder: str | None, code: str) -> str:
+    """Return the command of a code span, with a `cd` before it if the line names a folder."""
     command = without_prompt(code)
     return f"cd {folder} && {command}" if folder else command

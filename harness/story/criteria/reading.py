@@ -13,14 +13,14 @@ from harness.errors import InputError, Problem
 from harness.shell.command_detection import Likeness, likeness
 from harness.shell.parser import LONGEST_COMMAND
 from harness.story.criteria.assertions import assertions_in, describe_assertion
-from harness.story.criteria.check_ids import split_id
 from harness.story.criteria.entry import Entry
+from harness.story.criteria.labels import split_id
 from harness.story.criteria.prose import LineCommands, find_commands, split_exact, without_prompt
 from harness.story.criteria.refusals import is_meant_to_fail_first, reason_not_to_run
 from harness.story.criteria.steps import Call, main_expectation, read_step
 from harness.story.expectations.demands import SCOPE
 from harness.story.expectations.exact import find_exact
-from harness.story.inline import split_code_spans
+from harness.story.inline import code_in, split_code_spans
 from harness.story.model import Criterion, Expect, Kind, Step
 from harness.story.vocabulary import any_of, phrases
 from harness.text import one_line
@@ -99,6 +99,7 @@ def criterion_of(entry: Entry) -> Criterion:
 
 
 def _with_id_split_off(entry: Entry) -> Entry:
+    """Return the entry without the id or task number that opens its text. An id that it had already wins."""
     id, text = split_id(entry.text)
     if text == entry.text:
         return entry
@@ -195,6 +196,7 @@ def _read_commands(entry: Entry) -> Criterion | None:
 
 
 def _command_criterion(entry: Entry, commands: LineCommands) -> Criterion:
+    """Return the criterion that runs these commands, with a step for each."""
     steps, expectations, whys = [], [], []
     for call in commands.calls:
         explained = read_step(call)
@@ -239,8 +241,7 @@ def _commands_of(entry: Entry) -> LineCommands:
         expected = ""
     if exact and not commands.calls:
         # An exact form makes a command of the last code span, whatever that looks like.
-        code_spans = split_code_spans(entry.text)[1::2]
-        commands = LineCommands([Call(without_prompt(code)) for code in code_spans[-1:]])
+        commands = LineCommands([Call(without_prompt(code)) for code in code_in(entry.text)[-1:]])
     commands.calls = [_with_context(call, expected, entry.around.claim) for call in commands.calls]
     if exact and commands.calls:
         commands.calls[-1] = replace(commands.calls[-1], exact=exact)

@@ -80,13 +80,13 @@ def is_meant_to_fail_first(expected: str, around: Surroundings) -> bool:
 
 def _is_red_step(said: str, around: Surroundings) -> bool:
     """Return whether a failure is expected for now. Among a plan's steps, a bare "FAIL" says so."""
-    if "fail" not in said and not around.staged:
+    if "fail" not in said and not around.among_steps:
         return False
     if re.search(_THEN_PASSES, said) or re.match(_PASSES, said) or re.search(_NO_FAILURE, said):
         return False
     if re.search(r"\bfail", said) and re.search(_BEFORE_THE_WORK, re.sub(_QUOTED, "", said)):
         return True
-    if not around.staged:
+    if not around.among_steps:
         return False
     return bool(re.match(f"{_FAILS}|{_NOT_WRITTEN_YET}", said) or re.search(_RED_TITLE, around.claim[:300]))
 
@@ -117,10 +117,10 @@ def _may_be_shell(command: str) -> bool:
 
 
 def _programs_started(command: str) -> list[Words]:
-    shape = parse_command(command)
-    if shape is None:
+    parsed = parse_command(command)
+    if parsed is None:
         return []
-    return list(programs.started_by(shape))
+    return list(programs.started_by(parsed))
 
 
 def _reason_in_the_words(call: Call, entry: Entry) -> str | None:
@@ -136,11 +136,7 @@ def _reason_in_the_words(call: Call, entry: Entry) -> str | None:
     is_client = any(program_of(words) in programs.CLIENTS for words in unknown)
     if not is_client and _describes_a_server(said):
         return SERVER
-    if (
-        not has_input
-        and has_any("interaction", said)
-        and not re.search(r"\b(?:not?|non|without|never)\b", said)
-    ):
+    if not has_input and _describes_a_person(said):
         return "the line describes a person using it"
     if re.search(_OTHER_TERMINAL, said):
         return "it needs something that runs in another terminal"
@@ -158,6 +154,10 @@ def _reason_in_the_words(call: Call, entry: Entry) -> str | None:
 def _describes_a_server(said: str) -> bool:
     serves = rf"\b{any_of('serving_verbs')}\b(?! with\W*$)|localhost:|\bon port\b"
     return bool(re.search(serves, said)) and not re.search(r"\bexits?\b", said)
+
+
+def _describes_a_person(said: str) -> bool:
+    return has_any("interaction", said) and not re.search(r"\b(?:not?|non|without|never)\b", said)
 
 
 def _only_starts_an_application(words: Words) -> bool:
@@ -183,10 +183,7 @@ def _reason_in_a_plan(command: str) -> str | None:
         program, tasks = program_of(words), set(programs.task_words(words))
         if program in programs.TASK_RUNNERS and tasks & _DATABASE_TASKS and not programs.is_checker(words):
             return "it changes a database"
-        if (
-            program not in programs.INTERPRETERS
-            and tasks & _TEST_TASKS
-            and _SNAPSHOT_UPDATE_FLAGS & set(words)
-        ):
+        updates_snapshots = tasks & _TEST_TASKS and _SNAPSHOT_UPDATE_FLAGS & set(words)
+        if updates_snapshots and program not in programs.INTERPRETERS:
             return "it rewrites what the tests expect"
     return None

@@ -35,8 +35,10 @@ def check_stated_by(entry: Entry) -> Criterion | None:
     if criterion.assertions:
         is_clear = all(map(_is_clear, criterion.assertions)) and not re.search(_TELLS_OF_A_RUN, entry.text)
         return criterion if is_clear else None
-    if not criterion.steps or criterion.expect is Expect.SCOPE:
-        return criterion if criterion.steps else None
+    if not criterion.steps:
+        return None
+    if criterion.expect is Expect.SCOPE:
+        return criterion
     if any(hazard_in(command, cautious=True) for command in criterion.commands):  # even with an exact form
         return None
     if all(map(_runs_a_checker, criterion.steps)):
@@ -58,7 +60,7 @@ def _is_clear(assertion: Assertion) -> bool:
 
 def _runs_a_checker(step: Step) -> bool:
     started = [programs.unwrapped(words) for words in step.words]
-    if any(programs.program_of(words) in programs.READERS for words in started[:1]):
+    if started and programs.program_of(started[0]) in programs.READERS:
         return False
     return any(map(programs.is_checker, started))
 
@@ -84,7 +86,7 @@ def _only_reads_files(step: Step) -> bool:
 
 def _says_what_to_expect(criterion: Criterion, entry: Entry) -> bool:
     """Return whether a line opens with the project's own program, and goes on to say how it ends."""
-    if any(program in programs.READERS for program in criterion.programs[:1]):
+    if criterion.programs and criterion.programs[0] in programs.READERS:
         return False
     says_more = bool(entry.expected) or not re.fullmatch(r"[^`]*`[^`]*`\.?", entry.text)
     return says_more and (opens_with_command(entry) or entry.around.trusted)

@@ -64,7 +64,7 @@ class Call:
     """What the line says after it."""
     claim: str = ""
     """What the line says before it, and offers it as proof of."""
-    leads: bool = False
+    prepares: bool = False
     """Whether it only prepares for a later command, with which it shares `expected`."""
     shares_tests: bool = False
     """Whether it shares `expected` with another command that runs tests, so that a number is of them all."""
@@ -88,111 +88,111 @@ def main_expectation(expectations: Iterable[Expect]) -> Expect:
 
 def read_step(call: Call) -> ExplainedStep:
     """Return the step for a call. An exact form for a mere comment is an InputError."""
-    shape = parse_command(call.command)
+    parsed = parse_command(call.command)
     if call.exact is not None:
-        if shape is None and not first_command(call.command):
+        if parsed is None and not first_command(call.command):
             raise InputError("the command is only a comment, so it would pass without running; write one")
-        return _exact_step(call.command, shape, call.exact)
-    if shape is None:
+        return _exact_step(call.command, parsed, call.exact)
+    if parsed is None:
         # It shares its line with an exact form, or it would have been refused.
-        return _exact_step(call.command, shape, SUCCEEDS)
+        return _exact_step(call.command, parsed, SUCCEEDS)
     if "#" in call.command and "\n" not in call.command and not call.claim:
         call = replace(call, claim=logical_line(call.command, 0).comment)
     expected = call.expected.strip(" .").lower()
     if not call.claim and expected in _PLAIN_SUCCESS:
-        return _decided_step(call.command, shape, [demands.SUCCESS])
+        return _decided_step(call.command, parsed, [demands.SUCCESS])
     if not call.claim and not expected:
-        return _decided_step(call.command, shape, [])
-    return _english_step(call, shape)
+        return _decided_step(call.command, parsed, [])
+    return _english_step(call, parsed)
 
 
-def _english_step(call: Call, shape: ParsedCommand) -> ExplainedStep:
+def _english_step(call: Call, parsed: ParsedCommand) -> ExplainedStep:
     """Return the step for an expectation in English. If part of it is judged, the rest is still checked."""
-    english = _interpret(call, shape)
-    if call.leads and not _holds_for_earlier_command(english, shape):
-        return _decided_step(call.command, shape, [demands.SUCCESS])
+    english = _interpret(call, parsed)
+    if call.prepares and not _holds_for_earlier_command(english, parsed):
+        return _decided_step(call.command, parsed, [demands.SUCCESS])
     if call.shares_tests and any(counts_tests(demand.condition) for demand in english.demands):
         english.demands = [demand for demand in english.demands if not counts_tests(demand.condition)]
         english.unread.append("the number of tests that the commands pass together")
     if not english.unread:
-        return _decided_step(call.command, shape, english.demands)
+        return _decided_step(call.command, parsed, english.demands)
     unread = f'"{one_line("; ".join(english.unread), 80)}"'
     if english.is_hedged:
-        return _judged_step(call.command, shape, [], unread)
+        return _judged_step(call.command, parsed, [], unread)
     asked = english.demands
-    if exit_status.gives_verdict(shape) and not english.may_fail and not _aims_of(asked):
+    if exit_status.gives_verdict(parsed) and not english.may_fail and not _aims_of(asked):
         asked = [demands.SUCCESS, *asked]
-    return _judged_step(call.command, shape, asked, unread)
+    return _judged_step(call.command, parsed, asked, unread)
 
 
-def _interpret(call: Call, shape: ParsedCommand) -> "Interpretation":
+def _interpret(call: Call, parsed: ParsedCommand) -> "Interpretation":
     """Return what the words after a command and the claim before it ask for together."""
     # Its patterns are slow to compile, and a plain "passes" needs none.
     from harness.story.expectations.english import read_claim, read_expectation
 
-    english = read_expectation(call.expected, shape)
+    english = read_expectation(call.expected, parsed)
     if english.unread:
         purpose = re.match(_PURPOSE, call.expected)
-        if not purpose and exit_status.gives_verdict(shape):
+        if not purpose and exit_status.gives_verdict(parsed):
             purpose = re.match(_DESCRIPTION, call.expected)
         if purpose:
-            english = read_claim(purpose[1], shape)
+            english = read_claim(purpose[1], parsed)
     if not call.claim:
         return english
     # A claim adds nothing to an expectation that already says what the command is to do.
-    if not english.demands or (
-        exit_status.gives_verdict(shape) and set(english.demands) == {demands.SUCCESS}
-    ):
-        claimed = read_claim(call.claim, shape)
+    asks_only_for_verdict = set(english.demands) == {demands.SUCCESS} and exit_status.gives_verdict(parsed)
+    if not english.demands or asks_only_for_verdict:
+        claimed = read_claim(call.claim, parsed)
         english.demands += claimed.demands
         english.unread += claimed.unread
     return english
 
 
-def _holds_for_earlier_command(english: "Interpretation", shape: ParsedCommand) -> bool:
+def _holds_for_earlier_command(english: "Interpretation", parsed: ParsedCommand) -> bool:
     """Return whether an expectation that follows several commands holds for this earlier one too."""
     if english.unread:
-        return not exit_status.gives_verdict(shape)
+        return not exit_status.gives_verdict(parsed)
     if any(demand.expect in (Expect.OUTPUT, Expect.NONZERO) for demand in english.demands):
         return False
-    return exit_status.answers_in_output(shape) or programs.is_search(demands.last_command(shape))
+    return exit_status.answers_in_output(parsed) or programs.is_search(demands.last_command(parsed))
 
 
-def _decided_step(command: str, shape: ParsedCommand, asked: list[Demand]) -> ExplainedStep:
+def _decided_step(command: str, parsed: ParsedCommand, asked: list[Demand]) -> ExplainedStep:
     """Return the step for an expectation that was understood.
 
     It is judged after all if it contradicts itself, or rests on an exit code that says nothing.
     """
     aims = _aims_of(asked)
     if {Aim.SUCCESS, Aim.FAILURE} <= aims:
-        return _judged_step(command, shape, [], "a line that asks both for success and for failure")
+        return _judged_step(command, parsed, [], "a line that asks both for success and for failure")
     if Aim.NO_MATCH in aims:
         asked = [demand for demand in asked if demand is not demands.SUCCESS]  # "passes: no matches"
-    if set(asked) <= {demands.SUCCESS}:
-        verdict = exit_status.verdict_line(shape)
+    if all(demand == demands.SUCCESS for demand in asked):
+        verdict = exit_status.verdict_line(parsed)
         if verdict:
             asked = [demands.prints(verdict, "stdout")]
             aims = set()
-    if not asked and exit_status.answers_in_output(shape):
-        return _judged_step(command, shape, [], "its output, since it exits 0 whatever it finds")
+    if not asked and exit_status.answers_in_output(parsed):
+        return _judged_step(command, parsed, [], "its output, since it exits 0 whatever it finds")
     reads_output = any(reads_more_than_status(demand.condition) for demand in asked)
     rests_on_exit_code = Aim.SUCCESS in aims or Aim.FAILURE in aims or not reads_output
     if not aims:
         asked = [demands.SUCCESS, *asked]
-    if rests_on_exit_code and exit_status.is_masked(shape):
-        return _judged_step(command, shape, asked, "its output, since it hides its exit code")
+    if rests_on_exit_code and exit_status.is_masked(parsed):
+        return _judged_step(command, parsed, asked, "its output, since it hides its exit code")
     expect = main_expectation(demand.expect for demand in asked)
-    return ExplainedStep(_step_for_demands(command, shape, asked), expect, _in_words(asked))
+    return ExplainedStep(_step_for_demands(command, parsed, asked), expect, _in_words(asked))
 
 
-def _judged_step(command: str, shape: ParsedCommand, asked: list[Demand], judged: str) -> ExplainedStep:
+def _judged_step(command: str, parsed: ParsedCommand, asked: list[Demand], judged: str) -> ExplainedStep:
     """Return a step that must meet the demands, after which someone judges what `judged` names."""
     why = f"a reviewer or a person judges {judged}"
     why = f"{_in_words(asked)}; then {why}" if asked else f"it runs, and {why}"
-    return ExplainedStep(_step_for_demands(command, shape, asked), Expect.JUDGED, why)
+    return ExplainedStep(_step_for_demands(command, parsed, asked), Expect.JUDGED, why)
 
 
 def _aims_of(asked: list[Demand]) -> set[Aim]:
+    """Return what the demands say of the exit code. The set is empty if none of them settles it."""
     return {demand.aim for demand in asked if demand.aim}
 
 
@@ -200,14 +200,15 @@ def _in_words(asked: list[Demand]) -> str:
     return "it must " + " and ".join(dict.fromkeys(demand.words for demand in asked))
 
 
-def _step_for_demands(command: str, shape: ParsedCommand, asked: list[Demand]) -> Step:
+def _step_for_demands(command: str, parsed: ParsedCommand, asked: list[Demand]) -> Step:
+    """Return the step whose condition is all of the demands, with the filter that one of them may need."""
     if not asked:
-        return _step(command, shape, Aim.AS_WRITTEN, None)
+        return _step(command, parsed, Aim.AS_WRITTEN, None)
     aim = _main_aim(asked)
-    step = _step(command, shape, aim, all_of(*(demand.condition for demand in asked)))
+    step = _step(command, parsed, aim, all_of(*(demand.condition for demand in asked)))
     for demand in asked:
         if demand.filter:
-            filtered = parse_command(shape.text(0, shape.last_pipeline.stages[-1].end) + demand.filter)
+            filtered = parse_command(parsed.text(0, parsed.last_pipeline.stages[-1].end) + demand.filter)
             if filtered:
                 return replace(step, script=script_of(filtered, aim))
             break
@@ -222,9 +223,9 @@ def _main_aim(asked: list[Demand]) -> Aim:
     return Aim.AS_WRITTEN
 
 
-def _step(command: str, shape: ParsedCommand, aim: Aim, condition: Condition | None) -> Step:
-    words = tuple(stage.words for stage in shape.stages if stage.words)
-    script = script_of(shape, aim)
+def _step(command: str, parsed: ParsedCommand, aim: Aim, condition: Condition | None) -> Step:
+    words = tuple(stage.words for stage in parsed.stages if stage.words)
+    script = script_of(parsed, aim)
     if condition and counts_tests(condition) and any(started[:2] == ("go", "test") for started in words):
         script = f'export GOFLAGS="$GOFLAGS -v"; {script}'  # Otherwise go names no test that passes.
     return Step(
@@ -232,25 +233,24 @@ def _step(command: str, shape: ParsedCommand, aim: Aim, condition: Condition | N
         script=script,
         condition=condition,
         words=words,
-        paths=programs.paths_in(words),
-        masked=exit_status.is_masked(shape),
-        cannot_fail=exit_status.cannot_fail(shape),
+        masked=exit_status.is_masked(parsed),
+        cannot_fail=exit_status.cannot_fail(parsed),
     )
 
 
-def _exact_step(command: str, shape: ParsedCommand | None, condition: Condition) -> ExplainedStep:
+def _exact_step(command: str, parsed: ParsedCommand | None, condition: Condition) -> ExplainedStep:
     """Return the step for an exact form, whose command runs even if it couldn't be parsed."""
     expect = _expectation_of(condition)
     why = f"it must meet the exact form {condition}"
-    if shape is None:
+    if parsed is None:
         return ExplainedStep(Step(command, f"set -o pipefail; {command}", condition), expect, why)
-    is_one_search = programs.is_search(demands.last_command(shape)) and len(shape.top.pipelines) == 1
+    is_one_search = programs.is_search(demands.last_command(parsed)) and len(parsed.top.pipelines) == 1
     aim = Aim.AS_WRITTEN
     if SUCCEEDS in parts_of(condition):
         aim = Aim.SUCCESS
     elif is_one_search and Comparison("exit_code", "==", 1) in leaves_of(condition):
         aim = Aim.NO_MATCH
-    step = _step(command, shape, aim, condition)
+    step = _step(command, parsed, aim, condition)
     if step.masked and not reads_more_than_status(condition):
         expect = Expect.JUDGED
         why += "; it hides its exit code, so a reviewer or a person judges its output"

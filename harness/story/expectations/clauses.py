@@ -1,12 +1,13 @@
 """Turn one clause of an English expectation into demands on its command.
 
-`CLAUSES`, at the end, pairs each wording with the function that reads it. A function returns no demands to
-decline a clause that doesn't suit its command, and the next wording is then tried.
+`_CLAUSE_KINDS`, at the end, pairs each wording with the function that reads it. A function returns no demands
+to decline a clause that doesn't suit its command, and the next wording is then tried.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from harness.shell import exit_status, programs
 from harness.shell.parser import ParsedCommand
@@ -22,6 +23,11 @@ _MOST_LINES_COUNTED = 1000
 # Seconds in a unit of time, by its first three letters.
 _SECONDS_IN = {"ms": 0.001, "mil": 0.001, "min": 60}
 
+# What must follow a wording for it to be a whole clause: punctuation, or a word such as "and".
+_END_OF_CLAUSE = (
+    r"(?=\s*(?:$|[,;!()—–→✅✓✔]|[.:](?:\s|$)|-+>?\s"
+    r"|(?:and|with|without|in under|in less|within|printing|including)\b))"
+)
 # A part of a quoted text that stands for something else: "...", "<name>", "N".
 _PLACEHOLDER = r"\.\.\.|…|<\w[\w -]*>|\b[NX]\b"
 # A flag with which a warning fails the command.
@@ -51,7 +57,7 @@ class Clause:
     match: re.Match[str]
     literals: list[str]
     """What each `§` in it stands for."""
-    shape: ParsedCommand
+    parsed: ParsedCommand
 
     @property
     def text(self) -> str:
@@ -63,7 +69,7 @@ class Clause:
 
     @property
     def last_command(self) -> Words:
-        return demands.last_command(self.shape)
+        return demands.last_command(self.parsed)
 
     @property
     def stream(self) -> Subject:
@@ -74,12 +80,54 @@ class Clause:
         return "stderr" if named[0].endswith("err") else "stdout"
 
 
-def is_plain_search(shape: ParsedCommand) -> bool:
+@dataclass(frozen=True)
+class _ClauseKind:
+    """A wording, and the function that reads a clause in it."""
+
+    cue: str
+    """A quick pattern that saves compiling the wording for text that can't fit it."""
+    wording: str
+    read: Callable[[Clause], list[Demand]]
+
+    @cached_property
+    def cue_pattern(self) -> re.Pattern[str]:
+        return re.compile(self.cue)
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        return re.compile(f"(?:{self.wording}){_END_OF_CLAUSE}")
+
+
+def read_clause(
+    words: str, start: int, literals: list[str], parsed: ParsedCommand
+) -> tuple[list[Demand], int]:
+    """Return the demands of the clause that begins at `start`, and where it ends.
+
+    There are none if it isn't understood. `literals` are those from `start` on.
+    """
+    for kind, match in _fitting_kinds(words, start):
+        asked = kind.read(Clause(match, literals[: match[0].count("§")], parsed))
+        if asked:
+            return asked, match.end()
+    return [], start
+
+
+def _fitting_kinds(words: str, start: int) -> Iterator[tuple[_ClauseKind, re.Match[str]]]:
+    """Yield each kind of clause whose wording fits the words at `start`, with its match."""
+    for kind in _CLAUSE_KINDS:
+        if kind.cue_pattern.search(words, start, start + 200):
+            match = kind.pattern.match(words, start)
+            if match:
+                yield kind, match
+
+
+def is_plain_search(parsed: ParsedCommand) -> bool:
     """Return whether a command ends in a search that no `!` negates."""
-    return is_search(demands.last_command(shape)) and shape.last_pipeline.bang is None
+    return is_search(demands.last_command(parsed)) and parsed.last_pipeline.bang is None
 
 
 def _read_exit_code(clause: Clause) -> list[Demand]:
+    """Read "exits with code 2", if a command can exit with that number."""
     code = clause.match["code"].replace("zero", "0")
     if code == "§":
         code = clause.literals[0]
@@ -91,8 +139,8 @@ def _read_exit_code(clause: Clause) -> list[Demand]:
 def _read_failure(clause: Clause) -> list[Demand]:
     """Read "fails". A search must fail by finding nothing, and not by meeting an error."""
     asked = [demands.FAILURE]
-    if is_plain_search(clause.shape):
-        asked = demands.finds_nothing(clause.shape)
+    if is_plain_search(clause.parsed):
+        asked = demands.finds_nothing(clause.parsed)
     if not asked:
         return []
     for message in clause.literals:
@@ -136,13 +184,13 @@ def _read_nothing(clause: Clause) -> list[Demand]:
     if not is_about_output and program_of(command) not in programs.KNOWN and "nothing" not in clause.text:
         return []
     if stream == "output" and is_about_output and "empty" not in clause.text:
-        return demands.finds_nothing(clause.shape, "output")
-    return demands.finds_nothing(clause.shape)
+        return demands.finds_nothing(clause.parsed, "output")
+    return demands.finds_nothing(clause.parsed)
 
 
 def _read_clean(clause: Clause) -> list[Demand]:
     """Read "clean" of a search or a report, where it means that nothing is listed."""
-    if is_search(clause.last_command) or exit_status.answers_in_output(clause.shape):
+    if is_search(clause.last_command) or exit_status.answers_in_output(clause.parsed):
         return _read_nothing(clause)
     return []
 
@@ -191,23 +239,26 @@ def _may_not_be_output(clause: Clause, text: str) -> bool:
 
 
 def _read_omits(clause: Clause) -> list[Demand]:
+    """Read "doesn't print" with quoted texts. Of a search, it may as well mean that nothing is found."""
     if is_search(clause.last_command) or not all(clause.literals):
         return []
     return [demands.omits(text, clause.stream) for text in clause.literals]
 
 
 def _read_no_warnings(clause: Clause) -> list[Demand]:
-    if re.search(_WARNINGS_AS_ERRORS, clause.shape.source):
+    """Read "no warnings". If a warning fails the command, its success is enough."""
+    if re.search(_WARNINGS_AS_ERRORS, clause.parsed.source):
         return [demands.SUCCESS]
     return [demands.SUCCESS, demands.NO_WARNINGS]
 
 
 def _read_counted_tests(clause: Clause) -> list[Demand]:
-    return [demands.SUCCESS] if may_run_tests(clause.shape) else []
+    return [demands.SUCCESS] if may_run_tests(clause.parsed) else []
 
 
 def _read_scope(clause: Clause) -> list[Demand]:
-    if programs.git_verb(clause.shape.last_pipeline.stages[0].words) in ("diff", "status"):
+    """Read "shows only scoped files" of `git diff` or `git status`."""
+    if programs.git_verb(clause.parsed.last_pipeline.stages[0].words) in ("diff", "status"):
         return [demands.SCOPE]
     return []
 
@@ -223,17 +274,17 @@ def _read_count(clause: Clause) -> list[Demand]:
     if not tests:
         return []
     if is_counter(command) and _prints_one_number(command):
-        return [demands.prints_number(clause.shape, tests, amount)]
+        return [demands.prints_number(clause.parsed, tests, amount)]
     is_zero = tests == [Comparison("stdout", "==", 0)]
     if is_zero and is_search(command) and (is_counter(command) or clause.match["noun"]):
-        return demands.finds_nothing(clause.shape)
+        return demands.finds_nothing(clause.parsed)
     if is_counter(command):
         return _count_beside_name(clause, tests)
     if clause.match["noun"]:
         return _count_of_lines(clause, tests)
     if tests[0].operator == "==" or is_search(command) or programs.is_checker(command):
         return []
-    return [demands.prints_number(clause.shape, tests, amount)]
+    return [demands.prints_number(clause.parsed, tests, amount)]
 
 
 def _prints_one_number(counter: Words) -> bool:
@@ -250,9 +301,9 @@ def _count_beside_name(clause: Clause, tests: list[Comparison]) -> list[Demand]:
     if is_search(clause.last_command):
         return []
     files = programs.operands(clause.last_command, skip_values=False)
-    if len(files) > 1 or "*" in files[0] or len(clause.shape.stages) > 1:
+    if len(files) > 1 or "*" in files[0] or len(clause.parsed.stages) > 1:
         return []
-    demand = demands.prints_number(clause.shape, tests, clause.match["amount"])
+    demand = demands.prints_number(clause.parsed, tests, clause.match["amount"])
     return [replace(demand, filter=" | awk '{ print $1 }'")]
 
 
@@ -296,7 +347,7 @@ def _as_line_count(test: Comparison) -> Comparison | None:
 
 def _comparisons(amount: str, subject: Subject, unit: float = 1) -> list[Comparison]:
     """Return the tests for text that fits `wordings.AMOUNT`, or none if its words name no bound."""
-    numbers = [_value_of(number) * unit for number in re.findall(_WHOLE_NUMBER, amount)]
+    numbers = [wordings.value_of(number) * unit for number in re.findall(_WHOLE_NUMBER, amount)]
     if not numbers:
         return []
     if len(numbers) == 2:
@@ -304,22 +355,16 @@ def _comparisons(amount: str, subject: Subject, unit: float = 1) -> list[Compari
             return []
         return [Comparison(subject, ">=", numbers[0]), Comparison(subject, "<=", numbers[1])]
     bound = re.sub(_WHOLE_NUMBER, "", amount).strip() or "exactly"
-    for operator, wording in wordings.BOUNDS.items():
-        if re.fullmatch(wording, bound):
-            return [Comparison(subject, operator, numbers[0])]
-    return []
-
-
-def _value_of(number: str) -> int | float:
-    if number in wordings.NUMBER_NAMES:
-        return wordings.NUMBER_NAMES.index(number)
-    return float(number) if "." in number else int(number)
+    operator = wordings.operator_of(bound)
+    if operator is None:
+        return []
+    return [Comparison(subject, operator, numbers[0])]
 
 
 def _read_success(clause: Clause) -> list[Demand]:
     """Read "passes" and its like. Of a search, "no errors" may well mean that it finds none."""
     is_denial = re.search(r"\b(?:no|zero|0|without)\b", clause.text)
-    if (is_denial and is_plain_search(clause.shape)) or _is_about_another_command(clause):
+    if (is_denial and is_plain_search(clause.parsed)) or _is_about_another_command(clause):
         return []
     return [demands.SUCCESS]
 
@@ -334,7 +379,7 @@ def _read_restatement(clause: Clause) -> list[Demand]:
     command = clause.last_command
     if program_of(command) in ("diff", "cmp", "test", "[", "ls") or is_search(command):
         restates = is_first_clause and _says_lookup_succeeds(said, command)
-    elif programs.is_checker(clause.shape.last_pipeline.stages[0].words):
+    elif programs.is_checker(clause.parsed.last_pipeline.stages[0].words):
         restates = _says_checker_passes(said, is_first_clause)
     else:
         restates = False
@@ -371,29 +416,26 @@ def _is_about_another_command(clause: Clause) -> bool:
     named = re.search(r"\b(test|lint)", clause.text)
     if not named or not clause.text_before.endswith("and "):
         return False
-    return not re.search(_SIGNS_OF[named[1]], clause.shape.source)
+    return not re.search(_SIGNS_OF[named[1]], clause.parsed.source)
 
 
-CLAUSES: tuple[tuple[str, str, Callable[[Clause], list[Demand]]], ...] = (
-    (r"exit|code|\brc", wordings.EXIT_CODE, _read_exit_code),
-    ("fail|non|error", wordings.FAILS, _read_failure),
-    (r"\bno|n['’]t|empty|silent|zero", wordings.NOTHING, _read_nothing),
-    ("clean", wordings.CLEAN, _read_clean),
-    ("sec|min|[0-9] ?m?s", wordings.DURATION, _read_duration),
-    (rf"§|\b{wordings.NUMBER}\b", wordings.COUNT, _read_count),
-    ("return", wordings.RETURNS_ZERO, _read_returns_zero),
-    ("match|found|find|exist|present|result|hit", wordings.FINDS, _read_finds),
-    ("empty|something", wordings.SOMETHING, _read_something),
-    (r"(?:\bno|n['’]t|never|without).*§", wordings.OMITS, _read_omits),
-    (r"[0-9§]|true|false|(?:print|output|echo).* (?:ok|pass)\b", wordings.PRINTS, _read_prints),
-    ("warning", wordings.NO_WARNINGS, _read_no_warnings),
-    ("all (?:§ )*tests", wordings.COUNTED_TESTS, _read_counted_tests),
-    ("scope|agreed|write", wordings.SCOPE, _read_scope),
-    ("before", wordings.RED_THEN_GREEN, _read_success),
-    ("", wordings.SUCCESS, _read_success),
-    ("", wordings.ANY_WORDS, _read_restatement),
+# In the order in which they are tried.
+_CLAUSE_KINDS = (
+    _ClauseKind(r"exit|code|\brc", wordings.EXIT_CODE, _read_exit_code),
+    _ClauseKind("fail|non|error", wordings.FAILS, _read_failure),
+    _ClauseKind(r"\bno|n['’]t|empty|silent|zero", wordings.NOTHING, _read_nothing),
+    _ClauseKind("clean", wordings.CLEAN, _read_clean),
+    _ClauseKind("sec|min|[0-9] ?m?s", wordings.DURATION, _read_duration),
+    _ClauseKind(rf"§|\b{wordings.NUMBER}\b", wordings.COUNT, _read_count),
+    _ClauseKind("return", wordings.RETURNS_ZERO, _read_returns_zero),
+    _ClauseKind("match|found|find|exist|present|result|hit", wordings.FINDS, _read_finds),
+    _ClauseKind("empty|something", wordings.SOMETHING, _read_something),
+    _ClauseKind(r"(?:\bno|n['’]t|never|without).*§", wordings.OMITS, _read_omits),
+    _ClauseKind(r"[0-9§]|true|false|(?:print|output|echo).* (?:ok|pass)\b", wordings.PRINTS, _read_prints),
+    _ClauseKind("warning", wordings.NO_WARNINGS, _read_no_warnings),
+    _ClauseKind("all (?:§ )*tests", wordings.COUNTED_TESTS, _read_counted_tests),
+    _ClauseKind("scope|agreed|write", wordings.SCOPE, _read_scope),
+    _ClauseKind("before", wordings.RED_THEN_GREEN, _read_success),
+    _ClauseKind("", wordings.SUCCESS, _read_success),
+    _ClauseKind("", wordings.ANY_WORDS, _read_restatement),
 )
-"""Each kind of clause as its cue, its wording and its reader, in the order in which they are tried.
-
-The cue is a quick test that saves compiling the wording for text that can't fit it.
-"""

@@ -61,9 +61,9 @@ FAILURE = Demand(
 )
 
 
-def last_command(shape: ParsedCommand) -> programs.Words:
+def last_command(parsed: ParsedCommand) -> programs.Words:
     """Return the words of the command that ends the text, whose output an expectation is about."""
-    return shape.last_pipeline.stages[-1].words
+    return parsed.last_pipeline.stages[-1].words
 
 
 def exit_code(code: int) -> Demand:
@@ -73,36 +73,35 @@ def exit_code(code: int) -> Demand:
     return Demand(Expect.NONZERO, f"exit {code}", Comparison("exit_code", "==", code), Aim.FAILURE)
 
 
-def finds_nothing(shape: ParsedCommand, subject: Subject = "stdout") -> list[Demand]:
+def finds_nothing(parsed: ParsedCommand, subject: Subject = "stdout") -> list[Demand]:
     """Return the demand that a command finds nothing, or no demand if its result couldn't show that.
 
     A search, a count and any other command each show it differently.
     """
-    if shape.last_pipeline.bang is not None:
+    if parsed.last_pipeline.bang is not None:
         return [SUCCESS]
-    searches = sum(is_search(pipeline.stages[-1].words) for pipeline in shape.top.pipelines)
-    if searches > 1 or shape.last_pipeline.operator == "||":
+    searches = sum(is_search(pipeline.stages[-1].words) for pipeline in parsed.top.pipelines)
+    if searches > 1 or parsed.last_pipeline.operator == "||":
         return []
-    last = last_command(shape)
+    last = last_command(parsed)
     if program_of(last) == "wc":
-        return [prints_number(shape, [Comparison("stdout", "==", 0)], "0")]
-    if any(is_search(stage.words) for stage in shape.last_pipeline.stages) and not programs.has_flag(
-        last, "L"
-    ):
+        return [prints_number(parsed, [Comparison("stdout", "==", 0)], "0")]
+    has_search = any(is_search(stage.words) for stage in parsed.last_pipeline.stages)
+    if has_search and not programs.has_flag(last, "L"):
         no_match: Condition = Comparison("exit_code", "==", 1)
         if not is_counter(last):
             no_match = all_of(no_match, IsEmpty("stdout"))
         return [Demand(Expect.NO_MATCH, "find nothing, and meet no error", no_match, Aim.NO_MATCH)]
-    for stage in shape.stages:
+    for stage in parsed.stages:
         if is_search(programs.unwrapped(stage.words)) or "grep" in stage.words:
             # Behind xargs or in a loop a search's status is lost, but any error still shows in the output.
             return [Demand(Expect.EMPTY, "print nothing", IsEmpty("output"), Aim.AS_WRITTEN)]
     return [Demand(Expect.EMPTY, "print nothing", IsEmpty(subject))]
 
 
-def prints_number(shape: ParsedCommand, tests: list[Comparison], amount: str) -> Demand:
+def prints_number(parsed: ParsedCommand, tests: list[Comparison], amount: str) -> Demand:
     """Return the demand that a command prints a number that passes the tests. `amount` is them in words."""
-    if is_search(last_command(shape)):
+    if is_search(last_command(parsed)):
         # `grep -c` exits 1 when it prints 0.
         condition = all_of(Comparison("exit_code", "<=", 1), *tests)
         return Demand(Expect.OUTPUT, f"count {amount}, and meet no error", condition, Aim.NO_MATCH)

@@ -10,7 +10,7 @@ from harness.shell import programs
 from harness.shell.exit_status import gives_verdict
 from harness.shell.parser import ParsedCommand
 from harness.story.expectations import demands, wordings
-from harness.story.expectations.clauses import CLAUSES, Clause, is_plain_search
+from harness.story.expectations.clauses import is_plain_search, read_clause
 from harness.story.expectations.counts import may_run_tests, split_counts
 from harness.story.expectations.demands import Demand
 from harness.story.expectations.language import is_english, is_foreign, says_it_is_there
@@ -25,11 +25,6 @@ _LONGEST_TEXT = 1500
 _BETWEEN_CLAUSES = (
     r"(?:[=-]>|[\s,;:.!)—–→·✅✓✔-]|\b(?:and|then|that|expect(?:ed|s)?(?: output| result)?(?=:| )|assert(?=:)"
     r"|pass(?:es)? when|(?:to )?(?:verify|confirm|ensure|make sure|check that))\b)*+"
-)
-# What must follow a wording for it to be a whole clause: punctuation, or a word such as "and".
-_END_OF_CLAUSE = (
-    r"(?=\s*(?:$|[,;!()—–→✅✓✔]|[.:](?:\s|$)|-+>?\s"
-    r"|(?:and|with|without|in under|in less|within|printing|including)\b))"
 )
 _REST_OF_SENTENCE = r"(?:[^;.(]|\.(?=\S))*+"
 # A clause that asks for nothing: "from the repo root", "fix any failures", "including the new cases".
@@ -104,28 +99,30 @@ class Interpretation:
         return bool(re.search(_HINTS_AT_FAILURE, said)) or is_foreign(with_literals(said)[0])
 
 
-def read_expectation(text: str, shape: ParsedCommand) -> Interpretation:
+def read_expectation(text: str, parsed: ParsedCommand) -> Interpretation:
     """Read what a line says after its command, such as "exits 1 and prints `usage`"."""
     if len(text) > _LONGEST_TEXT:
         return Interpretation(unread=[text])
     words, literals = with_literals(text)
-    if gives_verdict(shape) and re.fullmatch(rf"\W*{any_of('foreign_success')}\W*", words):
+    if gives_verdict(parsed) and re.fullmatch(rf"\W*{any_of('foreign_success')}\W*", words):
         return Interpretation([demands.SUCCESS])
-    words, counts = _split_counts(words, shape)
-    result = _read_clauses(re.sub(_TALLY_IN_BRACKETS, "", words), literals, shape, is_aside=False)
+    words, counts = _split_counts(words, parsed)
+    result = _read_clauses(re.sub(_TALLY_IN_BRACKETS, "", words), literals, parsed, is_aside=False)
     result.demands += counts
     return result
 
 
-def _split_counts(words: str, shape: ParsedCommand) -> tuple[str, list[Demand]]:
+def _split_counts(words: str, parsed: ParsedCommand) -> tuple[str, list[Demand]]:
     """Take the numbers of tests out of the words, unless the command runs none, or they may count others."""
-    is_about_tests = re.search(r"test|pass", words) or (gives_verdict(shape) and re.search(r"\d", words))
-    if is_about_tests and may_run_tests(shape):
+    is_about_tests = re.search(r"test|pass", words) or (gives_verdict(parsed) and re.search(r"\d", words))
+    if is_about_tests and may_run_tests(parsed):
         return split_counts(words)
     return words, []
 
 
-def _read_clauses(words: str, literals: list[str], shape: ParsedCommand, *, is_aside: bool) -> Interpretation:
+def _read_clauses(
+    words: str, literals: list[str], parsed: ParsedCommand, *, is_aside: bool
+) -> Interpretation:
     """Read each clause in turn. Brackets make an aside, except inside another aside."""
     result = Interpretation()
     position = _skip(_BETWEEN_CLAUSES, words, 0)
@@ -133,27 +130,21 @@ def _read_clauses(words: str, literals: list[str], shape: ParsedCommand, *, is_a
         remaining = literals[words.count("§", 0, position) :]
         if words[position] == "(" and not is_aside:
             end = _closing_bracket(words, position)
-            _add_aside(result, words[position + 1 : end], remaining, shape)
+            _add_aside(result, words[position + 1 : end], remaining, parsed)
         else:
-            end = _add_clause(result, words, position, remaining, shape)
+            end = _add_clause(result, words, position, remaining, parsed)
         position = _skip(_BETWEEN_CLAUSES, words, max(end, position + 1))
     return result
 
 
 def _add_clause(
-    result: Interpretation, words: str, start: int, literals: list[str], shape: ParsedCommand
+    result: Interpretation, words: str, start: int, literals: list[str], parsed: ParsedCommand
 ) -> int:
     """Add the clause that begins at `start` to the result, and return where it ends."""
-    for cue, wording, read in CLAUSES:
-        if not re.compile(cue).search(words, start, start + 200):
-            continue
-        match = re.compile(f"(?:{wording}){_END_OF_CLAUSE}").match(words, start)
-        if not match:
-            continue
-        asked = read(Clause(match, literals[: match[0].count("§")], shape))
-        if asked:
-            result.demands += asked
-            return match.end()
+    asked, end = read_clause(words, start, literals, parsed)
+    if asked:
+        result.demands += asked
+        return end
 
     remark = _REMARK
     if demands.SUCCESS in result.demands:
@@ -173,17 +164,18 @@ def _remark_asks_more(remark: str, literals: list[str]) -> bool:
     return re.search(r"%|coverage|\bmust\b|\bshould\b", remark) is not None
 
 
-def _add_aside(result: Interpretation, aside: str, literals: list[str], shape: ParsedCommand) -> None:
+def _add_aside(result: Interpretation, aside: str, literals: list[str], parsed: ParsedCommand) -> None:
     """Add words in brackets to the result. They only explain, unless they ask for something."""
-    inner = _read_clauses(aside, literals, shape, is_aside=True)
+    inner = _read_clauses(aside, literals, parsed, is_aside=True)
     only_describes = re.fullmatch(r"[0-9]+ (?:tests? )?pass\w*|§.*", aside)
     if not inner.unread and not only_describes:
         result.demands += inner.demands
-    elif _aside_asks_more(aside) or not (result.demands or gives_verdict(shape)):
+    elif _aside_asks_more(aside) or not (result.demands or gives_verdict(parsed)):
         result.unread.append(_restore_literals(aside, literals))
 
 
 def _aside_asks_more(aside: str) -> bool:
+    """Return whether words in brackets add a demand or an exception, or can't be told not to."""
     if re.match(r"no .*\bchanged?\b", aside):
         return False
     if re.match(r"(?:and|with|no|not)\b", aside) or re.search(wordings.ASKS_MORE, aside):
@@ -216,7 +208,7 @@ def _restore_literals(words: str, literals: list[str]) -> str:
     return re.sub("§", lambda _: f"`{next(remaining, '')}`", words).strip(" .")
 
 
-def read_claim(claim: str, shape: ParsedCommand) -> Interpretation:
+def read_claim(claim: str, parsed: ParsedCommand) -> Interpretation:
     """Read a claim that stands before the command that proves it: "No TODO is left: `grep -r TODO src`".
 
     The result is empty if the command's success is proof enough.
@@ -224,39 +216,43 @@ def read_claim(claim: str, shape: ParsedCommand) -> Interpretation:
     if len(claim) > _LONGEST_TEXT:
         return Interpretation(unread=[claim])
     words = with_literals(claim)[0].strip(" .:")
-    if is_plain_search(shape):
-        return _read_search_claim(claim, words, shape)
-    if _lists_offenders(words, shape):
-        asked = demands.finds_nothing(shape)
+    if is_plain_search(parsed):
+        return _read_search_claim(claim, words, parsed)
+    if _lists_offenders(words, parsed):
+        asked = demands.finds_nothing(parsed)
         if asked:
             return Interpretation(asked)
-    as_expectation = read_expectation(claim, shape)
+    as_expectation = read_expectation(claim, parsed)
     if not as_expectation.unread and not words.startswith("§"):
         return as_expectation
-    words, counts = _split_counts(words, shape)
-    if is_english(words, shape) and _is_proved_by_success(words, shape):
+    words, counts = _split_counts(words, parsed)
+    if is_english(words, parsed) and _is_proved_by_success(words, parsed):
         return Interpretation(counts)
     return Interpretation(counts, [claim])
 
 
-def _read_search_claim(claim: str, words: str, shape: ParsedCommand) -> Interpretation:
+def _read_search_claim(claim: str, words: str, parsed: ParsedCommand) -> Interpretation:
     """Read the claim of a search, which proves a statement by a match and a denial by finding nothing."""
     if has_any("claim_qualifiers", words) or is_foreign(words):
         return Interpretation(unread=[claim])
     if re.search(_DENIAL, words):
-        asked = demands.finds_nothing(shape)
+        asked = demands.finds_nothing(parsed)
         if asked:
             return Interpretation(asked)
-    if has_any("possible_denials", words) or re.search("n['’]t", words) or not says_it_is_there(words, shape):
+    if (
+        has_any("possible_denials", words)
+        or re.search("n['’]t", words)
+        or not says_it_is_there(words, parsed)
+    ):
         return Interpretation(unread=[claim])
     return Interpretation()
 
 
-def _lists_offenders(words: str, shape: ParsedCommand) -> bool:
+def _lists_offenders(words: str, parsed: ParsedCommand) -> bool:
     """Return whether each line that the command prints would speak against the claim."""
-    if len(shape.stages) > 1 or shape.last_pipeline.bang is not None or has_any("claim_qualifiers", words):
+    if len(parsed.stages) > 1 or parsed.last_pipeline.bang is not None or has_any("claim_qualifiers", words):
         return False
-    command = shape.stages[0].words
+    command = parsed.stages[0].words
     if programs.program_of(command) == "find":
         return bool(re.search(_DENIAL, words)) and "-exec" not in command and "-name" in command
     if programs.git_verb(command) == "status" and programs.has_flag(command, "s", "--short", "--porcelain"):
@@ -264,16 +260,17 @@ def _lists_offenders(words: str, shape: ParsedCommand) -> bool:
     return command[:2] == ("gofmt", "-l") and "format" in words
 
 
-def _is_proved_by_success(words: str, shape: ParsedCommand) -> bool:
-    if gives_verdict(shape):
-        return not _is_beyond_its_verdict(words, shape)
+def _is_proved_by_success(words: str, parsed: ParsedCommand) -> bool:
+    """Return whether a claim says no more than that its command exits 0."""
+    if gives_verdict(parsed):
+        return not _is_beyond_its_verdict(words, parsed)
     is_title = len(words.split()) <= 3 and not re.search(_STATES_SOMETHING, words)
     if is_title or re.search(_IT_WORKS, words):
         return True
-    return programs.program_of(demands.last_command(shape)) == "ls" and bool(re.search(_IT_EXISTS, words))
+    return programs.program_of(demands.last_command(parsed)) == "ls" and bool(re.search(_IT_EXISTS, words))
 
 
-def _is_beyond_its_verdict(words: str, shape: ParsedCommand) -> bool:
+def _is_beyond_its_verdict(words: str, parsed: ParsedCommand) -> bool:
     """Return whether a claim says more than the exit code of a checker can.
 
     A test may assert any behaviour, but a build or a linter says only that it succeeded.
@@ -282,7 +279,7 @@ def _is_beyond_its_verdict(words: str, shape: ParsedCommand) -> bool:
         return True
     is_unproved = (
         re.search(_MEASUREMENT, words)
-        or re.search(_COMMAND_ONLY_LISTS, shape.source)
-        or (re.search(_BEHAVIOUR, words) and not re.search(_COMMAND_ASSERTS, shape.source))
+        or re.search(_COMMAND_ONLY_LISTS, parsed.source)
+        or (re.search(_BEHAVIOUR, words) and not re.search(_COMMAND_ASSERTS, parsed.source))
     )
     return bool(is_unproved) and not re.search(_IT_WORKS, words)

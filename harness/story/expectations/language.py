@@ -13,22 +13,27 @@ _WORD = re.compile(r"[^\W\d_]{2,}")
 
 def is_foreign(words: str) -> bool:
     """Return whether the words have a letter that English lacks, or a common word of another language."""
-    has_other_letters = any(letter.isalpha() and not letter.isascii() for letter in words)
-    return has_other_letters or has_any("foreign_words", words)
+    if not words.isascii():
+        for letter in words:
+            if letter.isalpha() and not letter.isascii():
+                return True
+    return has_any("foreign_words", words)
 
 
-def is_english(words: str, shape: ParsedCommand) -> bool:
-    """Return whether something shows the words to be English. A lone name, or one in the command, is any."""
+def is_english(words: str, parsed: ParsedCommand) -> bool:
+    """Return whether the words are English. A lone name, or words from the command, pass for English too."""
     if is_foreign(words):
         return False
-    source = shape.source.decode(errors="replace").lower()
-    own_words = [word for word in _WORD.findall(words) if word not in source]
-    return len(own_words) < 2 or has_any("english_words", words)
+    return len(_words_not_in_command(words, parsed)) < 2 or has_any("english_words", words)
 
 
-def says_it_is_there(words: str, shape: ParsedCommand) -> bool:
+def says_it_is_there(words: str, parsed: ParsedCommand) -> bool:
     """Return whether the claim of a search says that something is there, or only names what is looked for."""
-    source = shape.source.decode(errors="replace").lower()
     if is_foreign(words):
         return False
-    return has_any("claims_presence", words) or all(word in source for word in _WORD.findall(words))
+    return has_any("claims_presence", words) or not _words_not_in_command(words, parsed)
+
+
+def _words_not_in_command(words: str, parsed: ParsedCommand) -> list[str]:
+    command = parsed.source.decode(errors="replace").lower()
+    return [word for word in _WORD.findall(words) if word not in command]

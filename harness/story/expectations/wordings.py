@@ -4,28 +4,49 @@ The patterns match lower-case text in which `§` stands for a code span or a quo
 they are built from are in `story/vocabulary.txt`.
 """
 
+import re
+
 from harness.story.conditions import Operator
-from harness.story.vocabulary import any_of
+from harness.story.vocabulary import any_of, phrases
 
 # Amounts
 
-NUMBER_NAMES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_NUMBER_NAMES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 # "3", "2.5", "two"
-NUMBER = rf"(?:[0-9]{{1,12}}(?:\.[0-9]{{1,6}})?|{'|'.join(NUMBER_NAMES)})"
+NUMBER = rf"(?:[0-9]{{1,12}}(?:\.[0-9]{{1,6}})?|{'|'.join(_NUMBER_NAMES)})"
 # The words before or after a number that stand for each operator.
-BOUNDS: dict[Operator, str] = {
+_BOUNDS: dict[Operator, str] = {
     ">=": r"at least|no (?:fewer|less) than|a minimum of|>=|≥|or more|or greater|or higher|\+",
     "<=": r"at most|no more than|up to|a maximum of|within|<=|≤|or fewer|or less",
     ">": r"more than|greater than|over|above|>",
     "<": r"fewer than|less than|under|below|<",
     "==": r"exactly|only|equal to|==?",
 }
-_BOUND = "|".join(BOUNDS.values())
+BOUND = "|".join(_BOUNDS.values())
 # "between 1 and 3", "1-3", "at least two", "5 or more", ">= 2"
 AMOUNT = (
     rf"(?:(?:between|from) {NUMBER} (?:and|to) {NUMBER}(?: inclusive)?|{NUMBER}(?:-|–| to ){NUMBER}"
-    rf"|(?:(?:{_BOUND}) ?)?{NUMBER}(?: ?(?:or \w+|\+))?)"
+    rf"|(?:(?:{BOUND}) ?)?{NUMBER}(?: ?(?:or \w+|\+))?)"
 )
+
+
+def value_of(number: str) -> int | float:
+    """Return the value of a number in digits or in words: "1,200", "2.5", "twelve"."""
+    names = (*_NUMBER_NAMES, *phrases("larger_numbers"))
+    if number in names:
+        return names.index(number)
+    if "." in number:
+        return float(number)
+    return int(number.replace(",", ""))
+
+
+def operator_of(bound: str) -> Operator | None:
+    """Return the operator that words such as "at least" stand for."""
+    for operator, wording in _BOUNDS.items():
+        if re.fullmatch(wording, bound):
+            return operator
+    return None
+
 
 # Parts that several clauses share
 

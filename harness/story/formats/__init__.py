@@ -73,14 +73,16 @@ def read_rulings(story: Story) -> list[Ruling]:
 
 
 def load_format(module: str) -> StoryFormat:
-    """Import one of `FORMATS`."""
+    """Import one of `FORMATS` and return its format, which `format_of` can then find by its name."""
     story_format: StoryFormat = import_module(f"{__name__}.{module}").FORMAT
     _by_name[story_format.name] = story_format
     return story_format
 
 
 def _read_in_any_format(document: Document) -> Story:
-    text = "\n".join([*(file.name for file in (document, *document.sources)), document.text]).lower()
+    """Read a document in the first format that takes it."""
+    names = [file.name for file in (document, *document.sources)]
+    text = "\n".join([*names, document.text]).lower()
     for module, marker in FORMATS.items():
         if not re.search(marker, text, re.MULTILINE):
             continue

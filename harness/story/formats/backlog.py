@@ -20,9 +20,8 @@ class Backlog(StoryFormat):
         if not (document.frontmatter and re.search(_SIGNS, document.text)):
             return None
         outline = Outline(document)
-        story = with_requirements(
-            read_plan(outline, self.name), outline, "acceptance criteria.*|definition of done"
-        )
+        story = read_plan(outline, self.name)
+        story = with_requirements(story, outline, "acceptance criteria.*|definition of done")
         return with_goal(story, outline, "description")
 
 

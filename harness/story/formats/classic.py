@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 
 from harness.errors import Problem
-from harness.story.assembly import NUMBER, assemble
+from harness.story.assembly import assemble
 from harness.story.criteria.entries import entries_in
 from harness.story.criteria.entry import Entry, Surroundings
 from harness.story.criteria.labels import box_of
 from harness.story.criteria.reading import read_criteria
 from harness.story.document import Document, Span
 from harness.story.formats.format import StoryFormat
-from harness.story.headings import english_key
+from harness.story.headings import english_key, key_pattern
 from harness.story.model import Criterion, Story
 from harness.story.outline import Block, Outline
 from harness.story.scope import read_scope
@@ -22,10 +22,10 @@ NOT_CHECKS = re.compile(
 )
 """The key of a subsection that tells of the checks, and holds none."""
 
-_SCOPE = re.compile(rf"{NUMBER}context scope")
-_LOOSE_SCOPE = re.compile(rf"{NUMBER}(?:file )?scope")
-_VERIFICATION = re.compile(
-    rf"{NUMBER}(?:automated |manual |final |additional |more )?verifications?"
+_SCOPE = key_pattern("context scope")
+_LOOSE_SCOPE = key_pattern("(?:file )?scope")
+_VERIFICATION = key_pattern(
+    r"(?:automated |manual |final |additional |more )?verifications?"
     r"(?: (?:plan|steps|checks|checklist|commands|contract|criteria|continued|automated|manual|\d+))?"
 )
 _WRITE_LABEL = r"(?i)(?:[-*+] )?(?:\*\*|__)write(?::(?:\*\*|__)|(?:\*\*|__):)"
@@ -123,13 +123,13 @@ def _blocks_with_checks(outline: Outline, span: Span) -> list[Block]:
     has_inner_verification = len(list(filter(_VERIFICATION.fullmatch, heading_keys.values()))) > 1
 
     blocks = []
-    skipped_level = None  # The tag of the heading whose subsection is being passed over.
+    skipped_level = None  # The level of the heading whose subsection is being passed over.
     is_work = False
     for block in inside:
-        if block.kind == "heading" and (skipped_level is None or block.info <= skipped_level):
+        if block.kind == "heading" and (skipped_level is None or block.level <= skipped_level):
             key = heading_keys[block.line]
             is_work = has_inner_verification and key == "steps"
-            skipped_level = block.info if is_work or NOT_CHECKS.fullmatch(key) else None
+            skipped_level = block.level if is_work or NOT_CHECKS.fullmatch(key) else None
         if skipped_level is None or (box_of(block) and not is_work):
             blocks.append(block)
     return blocks

@@ -28,8 +28,11 @@ class ClaudePlan(StoryFormat):
         if story.requirements or any(check.needs_judging for check in story.checks.values()):
             return story
         story = with_requirements(story, outline, _HOW_TO_TELL)
-        lines = {criterion.line for criterion in story.criteria}
-        prose = [replace(one, id="") for one in story.requirements if one.line not in lines and not one.check]
+        check_lines = {criterion.line for criterion in story.criteria}
+        prose = []
+        for requirement in story.requirements:
+            if requirement.line not in check_lines and not requirement.check:
+                prose.append(replace(requirement, id=""))
         return replace(story, requirements=numbered(prose, story.checks))
 
 

@@ -13,7 +13,7 @@ from harness.story.formats.format import StoryFormat
 from harness.story.formats.plan.labelled import blocks_under, has_section, with_goal
 from harness.story.formats.plan.markdown import IN_A_PLAN
 from harness.story.model import Requirement, Scope, Story
-from harness.story.outline import Block, Outline
+from harness.story.outline import Block, Outline, span_of
 from harness.story.requirements import numbered, requirements_in_sentences
 
 _VALIDATION = "validation (?:and )?acceptance.*"
@@ -33,7 +33,7 @@ class ExecPlan(StoryFormat):
         spans = []
         for blocks in blocks_under(outline, _VALIDATION):
             entries += _entries(blocks, outline)
-            spans.append(Span(blocks[0].span.start, blocks[-1].span.end))
+            spans.append(span_of(blocks))
         story = assemble(outline, self.name, Scope(), filter(offers_commands, entries), spans)
         requirements = list(story.requirements)
         for entry in entries:
@@ -49,10 +49,11 @@ def _entries(blocks: Sequence[Block], outline: Outline) -> Iterator[Entry]:
         if block.kind == "indented":  # A fence would open on the line before.
             block = replace(block, kind="fence", span=Span(block.span.start - 1, block.span.end))
         as_fenced.append(block)
-    return iter(entries_in(as_fenced, outline, IN_A_PLAN))
+    yield from entries_in(as_fenced, outline, IN_A_PLAN)
 
 
 def _requirements_in(entry: Entry) -> Iterator[Requirement]:
+    """Yield a requirement for each sentence of an entry of prose, but for those that only introduce code."""
     if offers_commands(entry) or entry.is_code:
         return
     for requirement in requirements_in_sentences(entry.text, entry.line):

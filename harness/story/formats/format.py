@@ -60,8 +60,12 @@ class StoryFormat:
         """Return the parts of the contract that `Story.contract` has no lines for."""
         if not story.document.sources:
             return []
-        lines = [f"{requirement.id}: {requirement.text}" for requirement in story.requirements]
-        return [story.goal, *lines, *(f"{name}: {check.text}" for name, check in story.checks.items())]
+        values = [story.goal]
+        for requirement in story.requirements:
+            values.append(f"{requirement.id}: {requirement.text}")
+        for name, check in story.checks.items():
+            values.append(f"{name}: {check.text}")
+        return values
 
     def record_sections(self, document: Document) -> list[Section]:
         """Return the sections that the tool and people write as the work goes on."""
@@ -78,6 +82,7 @@ class StoryFormat:
         return loop_sections.with_entry(story, entry)
 
     def with_ruling(self, document: Document, ruling: Ruling) -> Document:
+        """Record a person's ruling."""
         return loop_sections.with_ruling(document, ruling)
 
     def with_loop_retired(self, document: Document) -> Document:
@@ -92,7 +97,10 @@ class StoryFormat:
     def marked_complete(self, story: Story, result: Result, time: str) -> Document:
         """Mark an accepted story complete. Unless it keeps its place, `done` also moves its file."""
         document = loop_sections.with_ticks(story, result)
-        return loop_sections.with_completion(document, time) if self.keeps_its_place(story) else document
+        if self.keeps_its_place(story):
+            return loop_sections.with_completion(document, time)
+        return document
 
     def keeps_its_place(self, story: Story) -> bool:
+        """Return whether `done` leaves the story's file where it is."""
         return self.has_lifecycle or self.stays_in_place or bool(story.document.sources)

@@ -22,13 +22,12 @@ class SpecKit(FeatureFormat):
     name = "spec-kit"
 
     def is_spec(self, document: Document) -> bool:
-        is_in_a_folder = document.name == "spec.md"
-        return document.name.endswith("spec.md") and (
-            is_in_a_folder or bool(re.search(_SIGNS, document.text))
-        )
+        if document.name == "spec.md":  # The files of a feature's folder are named from that folder.
+            return True
+        return document.name.endswith("spec.md") and re.search(_SIGNS, document.text) is not None
 
     def read_spec(self, blank: Story, outline: Outline) -> Story:
-        story = with_requirements(blank, outline, _REQUIREMENTS, _NOT_REQUIREMENTS)
+        story = with_requirements(blank, outline, _REQUIREMENTS, without=_NOT_REQUIREMENTS)
         words = re.search(_USERS_WORDS, outline.document.text)
         if words and not story.goal:
             story = replace(story, goal=words[1])

@@ -1,16 +1,33 @@
 """task-master's tasks.json, with or without tags. A task's test strategy says what must be true of it."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from harness.errors import InputError, Problem
 from harness.story.document import Document
 from harness.story.formats.format import StoryFormat
-from harness.story.formats.non_markdown import json_in, line_of, objects_in, story_of, texts_in
+from harness.story.formats.non_markdown import (
+    JsonObject,
+    first_text,
+    json_in,
+    left_out_task,
+    line_of,
+    objects_in,
+    story_of,
+    texts_in,
+)
 from harness.story.model import LeftOut, Requirement, Story
 from harness.story.requirements import requirements_in_sentences
 
-Task = dict[str, Any]
+
+@dataclass(frozen=True)
+class _Task:
+    """A task or a subtask."""
+
+    title: str
+    demand: str
+    """What must be true of it. It is empty if the task doesn't say, or was cancelled or deferred."""
 
 
 class TaskMaster(StoryFormat):
@@ -27,32 +44,39 @@ class TaskMaster(StoryFormat):
             )
             raise InputError(Problem(message, document.name, 1))
         requirements: list[Requirement] = []
-        for _, text in tasks:
-            requirements += requirements_in_sentences(text, line_of(text, document))
-        titles = texts_in([task.get("title") for task, text in tasks if text])
+        titles = []
+        for task in tasks:
+            requirements += requirements_in_sentences(task.demand, line_of(task.demand, document))
+            if task.title and task.demand:
+                titles.append(task.title)
         return story_of(document, self.name, "", "; ".join(titles), requirements)
 
     def left_out(self, story: Story) -> list[LeftOut]:
-        titles = texts_in(
-            [task.get("title") for task, text in _tasks_in(json_in(story.document)) if not text]
-        )
-        return [LeftOut("task", line_of(title, story.document), title) for title in titles]
+        parts = []
+        for task in _tasks_in(json_in(story.document)):
+            if task.title and not task.demand:
+                parts.append(left_out_task(task.title, story.document))
+        return parts
 
 
-def _tasks_in(plan: Any) -> Iterator[tuple[Task, str]]:
-    """Yield each task and subtask with what must be true of it, which may be nothing."""
-    tags = [plan, *objects_in(list(plan.values()))] if isinstance(plan, dict) else []
-    for tag in tags:
+def _tasks_in(plan: Any) -> Iterator[_Task]:
+    """Yield each task and subtask, whether it is at the top of the plan or under a tag."""
+    if not isinstance(plan, dict):
+        return
+    for tag in (plan, *objects_in(list(plan.values()))):
         for task in objects_in(tag.get("tasks")):
-            is_dropped = _is_dropped(task)
-            texts = [] if is_dropped else texts_in([task.get("testStrategy"), task.get("description")])
-            yield task, "".join(texts[:1])
+            demand = ""
+            if not _is_dropped(task):
+                demand = first_text(task.get("testStrategy"), task.get("description"))
+            yield _Task(first_text(task.get("title")), demand)
             for subtask in objects_in(task.get("subtasks")):
-                texts = [] if is_dropped or _is_dropped(subtask) else texts_in(subtask.get("testStrategy"))
-                yield subtask, "".join(texts[:1])
+                demand = ""
+                if not _is_dropped(task) and not _is_dropped(subtask):
+                    demand = first_text(*texts_in(subtask.get("testStrategy")))
+                yield _Task(first_text(subtask.get("title")), demand)
 
 
-def _is_dropped(task: Task) -> bool:
+def _is_dropped(task: JsonObject) -> bool:
     return task.get("status") in ("cancelled", "deferred")
 
 

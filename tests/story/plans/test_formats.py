@@ -154,8 +154,8 @@ criteria:
 def summary(text, dialect="plan"):
     story = read(text)
     assert (story.dialect, story.problems) == (dialect, ())
-    assert all(any(each.line - 1 in span for span in story.contract) for each in story.criteria)
-    return [(each.line, reading_of(each), *each.commands) for each in story.criteria]
+    assert all(any(criterion.line - 1 in span for span in story.contract) for criterion in story.criteria)
+    return [(criterion.line, reading_of(criterion), *criterion.commands) for criterion in story.criteria]
 
 
 def test_verify_blocks():

@@ -8,7 +8,7 @@ from tests.support_reading import read, read_line
 
 def runs(text: str) -> list[tuple[str, str]]:
     story = read(f"# Shelves\n\n{text}\n")
-    return [(step.command, str(each.expect)) for each in story.criteria for step in each.steps]
+    return [(step.command, str(criterion.expect)) for criterion in story.criteria for step in criterion.steps]
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,9 @@ def test_the_diagram_is_drawn_from_the_table():
 def test_the_example_and_the_listed_sections_make_a_whole_story():
     listed = " ".join(PAGE.partition("even if they are empty: ")[2].partition(".")[0].split())
     assert re.split(", | and ", listed) == list(REQUIRED)
-    story = read_story(document(f"---\n{fenced('yaml')}---\n" + "".join(f"## {each}\n" for each in REQUIRED)))
+    story = read_story(
+        document(f"---\n{fenced('yaml')}---\n" + "".join(f"## {title}\n" for title in REQUIRED))
+    )
     assert (story.problems, story.checks["V1"].needs_judging) == ((), False)
 
 
@@ -49,7 +51,7 @@ def test_each_value_is_read_as_the_page_says():
 
 def test_the_limits_are_stated():
     limits = (f"{MAX_LINES:,} lines", f"{MAX_VALUES:,} values", f"{MAX_DEPTH} deep", f"{MAX_ALIASED:,} char")
-    assert all(each in PAGE for each in limits)
+    assert all(limit in PAGE for limit in limits)
 
 
 def test_every_weakness_is_listed():

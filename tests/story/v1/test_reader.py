@@ -35,7 +35,9 @@ def test_the_frontmatter_gives_the_criteria_and_the_scope():
         ("STORY-002",),
     )
     assert story.goal == "People are greeted by name."
-    assert [(each.id, each.text) for each in story.requirements] == [("AC1", "The greeting holds the name")]
+    assert [(requirement.id, requirement.text) for requirement in story.requirements] == [
+        ("AC1", "The greeting holds the name")
+    ]
 
 
 def test_the_frontmatter_wins_over_the_body():

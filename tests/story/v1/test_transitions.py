@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from harness.errors import InputError
-from harness.results import CheckResult, Finding, Outcome, Result, Source, Status, Tier
+from harness.results import CheckResult, Finding, Iteration, Outcome, Result, Source, Status, Tier
 from harness.story.formats import read_story
 from harness.story.formats.v1.entries import (
     add_decision,
@@ -47,6 +47,10 @@ def verdict(tier=None, text="it failed"):
     return Result(
         "story.md", Status.REJECTED, checks=(replace(check, result=Outcome.FAIL),), findings=(finding,)
     )
+
+
+def after_changing(files, result):
+    return replace(result, history=(Iteration(1, result.status, files=tuple(files)),))
 
 
 def unpadded(text):
@@ -222,14 +226,15 @@ def test_there_is_nothing_to_amend_in_an_unchanged_contract():
 
 
 def with_entries(story, text):
-    story = add_iteration(story, 1, text, [text], [text], [text], [text])
-    story = add_evaluation(story, verdict(Tier.OBJECTIVE, text), TIME, [text])
+    story = add_iteration(story, 1, text, [text], [text])
+    story = add_evaluation(story, after_changing([text], verdict(Tier.OBJECTIVE, text)), TIME)
     return add_decision(story, "escalate", text, time=TIME)
 
 
 def test_entries_are_numbered_and_only_ever_added():
     first = with_entries(approved(), "one")
-    second = add_decision(add_evaluation(first, verdict(), TIME, ["one", "two"]), "block", "b", time=TIME)
+    second = add_evaluation(first, after_changing(["one", "two"], verdict()), TIME)
+    second = add_decision(second, "block", "b", time=TIME)
     titles = [section.title for section in second.sections if section.level == 3]
     assert titles == [
         *("Iteration 1", "Evaluation 1", "Evaluation 2", "Decision 1", "Decision 2"),
@@ -242,13 +247,13 @@ def test_entries_are_numbered_and_only_ever_added():
 
 def test_text_in_an_entry_stays_text():
     plain, hostile = with_entries(approved(), "plain"), with_entries(approved(), HOSTILE)
-    assert [each.title for each in hostile.sections] == [each.title for each in plain.sections]
+    assert [section.title for section in hostile.sections] == [section.title for section in plain.sections]
     assert last_status(hostile) is Status.REJECTED
     assert contract_problem(read_story(weakened(hostile)))
 
 
 def test_an_entry_is_bounded_however_much_was_said():
-    story = add_iteration(approved(), 1, "x" * 10**6, *[["y" * 5000] * 2000] * 4)
+    story = add_iteration(approved(), 1, "x" * 10**6, *[["y" * 5000] * 2000] * 2)
     assert len(story.data) < 80_000
 
 

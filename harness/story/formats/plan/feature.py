@@ -1,28 +1,25 @@
 """What Kiro, spec-kit and OpenSpec share: a feature's folder, with a spec and a list of tasks."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
 from harness.story.assembly import assemble
-from harness.story.criteria.labels import box_of, own_text
 from harness.story.document import Document
 from harness.story.formats.format import StoryFormat
 from harness.story.formats.plan.left_out import left_out_of
 from harness.story.formats.plan.reader import read_plan
-from harness.story.model import Criterion, LeftOut, Requirement, Scope, Story
-from harness.story.outline import Outline, descendants
+from harness.story.formats.plan.tasks import is_task_list, with_only_checks
+from harness.story.model import LeftOut, Requirement, Scope, Story
+from harness.story.outline import Outline
 from harness.story.requirements import numbered
-
-_TASKS = "tasks.md"
-_IS_NO_CHECK = r"(?i)`|\bcheckpoint\b|\bask the user\b|\bensure all tests pass\b"
 
 
 class FeatureFormat(StoryFormat):
-    """A subclass gives `name`, `is_spec` and `read_spec`.
+    """A format whose story is spread over the files of a feature's folder.
 
-    The document may be a spec, the tasks or a companion.
+    A subclass gives `name`, `is_spec` and `read_spec`. The document that is read may be a spec, the tasks,
+    or a companion that holds only the records. The folder's other files are its sources.
     """
 
     def is_spec(self, document: Document) -> bool:
@@ -36,60 +33,52 @@ class FeatureFormat(StoryFormat):
     def read(self, document: Document) -> Story | None:
         if not any(map(self.is_spec, (document, *document.sources))):
             return None
-        own, *others = map(self._read_member, (document, *document.sources))
+        own = self._read_file(document)
+        others = [self._read_file(source) for source in document.sources]
         if not others:
             return own
-
-        requirements: list[Requirement] = []
-        criteria: list[Criterion] = []
-        for member in (own, *others):
-            file = "" if member is own else member.name
-            requirements += [replace(requirement, file=file) for requirement in member.requirements]
-            criteria += (
-                member.criteria if member is own else [replace(check, box=None) for check in member.criteria]
-            )
-        unnumbered = [
-            replace(one, id="" if re.fullmatch(r"AC\d+", one.id) else one.id) for one in requirements
-        ]
-        name = PurePosixPath(document.name)
-        feature = name.parent.name if name.suffix == ".md" else name.name
-        return replace(
-            own,
-            id=feature or own.id,
-            title=feature or own.title,
-            goal=next((member.goal for member in others if member.goal), own.goal),
-            requirements=numbered(unnumbered, (criterion.id for criterion in criteria)),
-            criteria=tuple(criteria),
-        )
+        return _combined(own, others)
 
     def left_out(self, story: Story) -> list[LeftOut]:
-        parts = left_out_of(self._read_member(story.document)) if story.name.endswith(".md") else []
+        parts = []
+        if story.name.endswith(".md"):
+            for part in left_out_of(self._read_file(story.document)):
+                if part.text != "Records":
+                    parts.append(part)
         for source in story.document.sources:
-            parts += left_out_of(self._read_member(source), source.name)
-        return [part for part in parts if part.file or part.text != "Records"]
+            parts += left_out_of(self._read_file(source), source.name)
+        return parts
 
-    def _read_member(self, document: Document) -> Story:
+    def _read_file(self, document: Document) -> Story:
+        """Read one file of the folder alone: the tasks for their checks, and any other as a spec."""
         outline = Outline(document)
-        if PurePosixPath(document.name).name == _TASKS:
+        if is_task_list(document):
             return with_only_checks(read_plan(outline, self.name))
         return self.read_spec(assemble(outline, self.name, Scope(), [], []), outline)
 
 
-def with_only_checks(tasks: Story) -> Story:
-    """Leave out the tasks that look like checks, but that only tell the agent to pause or to do something."""
-    criteria: list[Criterion] = []
-    for check in tasks.checks.values():
-        if check.steps or check.assertions or not re.search(_IS_NO_CHECK, check.text):
-            is_numbered = all(re.fullmatch(r"V\d+", name) for name in tasks.checks)
-            criteria.append(replace(check, id=f"V{len(criteria) + 1}") if is_numbered else check)
-    return replace(tasks, criteria=tuple(criteria))
+def _combined(own: Story, others: list[Story]) -> Story:
+    """Return a story with the requirements and checks of its sources added, named after its folder."""
+    requirements = list(own.requirements)
+    criteria = list(own.criteria)
+    for other in others:
+        requirements += [replace(requirement, file=other.name) for requirement in other.requirements]
+        criteria += [replace(check, box=None) for check in other.criteria]  # A source is never ticked.
+    goals = [other.goal for other in others if other.goal]
+    path = PurePosixPath(own.name)
+    feature = path.parent.name if path.suffix == ".md" else path.name
+    return replace(
+        own,
+        id=feature or own.id,
+        title=feature or own.title,
+        goal=goals[0] if goals else own.goal,
+        requirements=numbered(map(_unnumbered, requirements), (criterion.id for criterion in criteria)),
+        criteria=tuple(criteria),
+    )
 
 
-def tasks_as_requirements(story: Story, outline: Outline) -> Iterator[Requirement]:
-    """Yield each innermost task that isn't a check, for a plan that has no other requirements."""
-    checks = {criterion.line - 1 for criterion in story.criteria}
-    for block in descendants(outline.blocks):
-        if block.kind != "item" or not box_of(block) or any(line in block.span for line in checks):
-            continue
-        if not any(map(box_of, descendants(block.children[1:]))):
-            yield Requirement("", block.line, " ".join(own_text(block).split()))
+def _unnumbered(requirement: Requirement) -> Requirement:
+    """Drop an id such as `AC1`, since each file counts those from 1."""
+    if re.fullmatch(r"AC\d+", requirement.id):
+        return replace(requirement, id="")
+    return requirement

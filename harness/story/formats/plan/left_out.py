@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from harness.story.criteria.labels import box_of, own_text
-from harness.story.document import Span
 from harness.story.model import LeftOut, Story
 from harness.story.outline import Outline, descendants
 from harness.text import one_line
 
 
 def left_out_of(story: Story, file: str = "") -> list[LeftOut]:
+    """Return what a plan leaves out, in order. `file` names the plan if it is a source of another story."""
     return sorted(_left_out(story, file), key=lambda part: part.line)
 
 
@@ -19,12 +19,9 @@ def _left_out(story: Story, file: str) -> Iterator[LeftOut]:
     used.update(criterion.line - 1 for criterion in story.criteria)
     if story.scope.write and story.scope.line:
         used.add(story.scope.line - 1)
-    starts = [section.span.start for section in outline.sections]
-    for section, end in zip(outline.sections, [*starts[1:], len(outline.lines)], strict=False):
-        own = Span(section.span.start, end)
-        text = outline.text(Span(section.body.start, end))
-        is_goal = text and text in story.goal
-        if text and not is_goal and not any(line in own for line in used):
+    for section in outline.sections:
+        text = outline.text(section.own_body)
+        if text and text not in story.goal and not any(line in section.own_span for line in used):
             yield LeftOut("section", section.span.start + 1, one_line(section.title), file)
     for block in descendants(outline.blocks):
         if block.kind == "item" and box_of(block) and not any(line in block.span for line in used):

@@ -5,22 +5,28 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from functools import cache
-from pathlib import Path
 
 from harness.shell.programs import is_checker
 from harness.story.assembly import ACCEPTANCE
-from harness.story.criteria.check_ids import split_id
 from harness.story.criteria.entries import entries_in
 from harness.story.criteria.entry import Entry, Surroundings
-from harness.story.criteria.labels import EXPECTED, RUN, box_of, is_manual, own_text, split_paragraphs
+from harness.story.criteria.labels import (
+    EXPECTED,
+    RUN,
+    box_of,
+    is_manual,
+    own_text,
+    split_id,
+    split_paragraphs,
+)
 from harness.story.criteria.pairs import pair_at, read_pair
 from harness.story.criteria.reading import offers_commands
 from harness.story.document import Span
 from harness.story.formats.classic import NOT_CHECKS
 from harness.story.headings import english_key
-from harness.story.inline import plain, split_code_spans
-from harness.story.outline import Block, Outline, descendants
+from harness.story.inline import code_in, plain
+from harness.story.outline import Block, Outline, descendants, span_of
+from harness.story.vocabulary import phrases
 
 IN_A_PLAN = Surroundings(cautious=True)
 
@@ -88,7 +94,7 @@ class _Content(Enum):
 class _Section:
     """The blocks from one heading to the next."""
 
-    level: str
+    level: int
     content: _Content
     around: Surroundings
     blocks: list[Block]
@@ -105,28 +111,29 @@ def markdown_parts(outline: Outline, tagged: Sequence[Span]) -> Iterator[Part]:
     for section in sections:
         if section.content in (_Content.CHECKS, _Content.COMMANDS):
             entries = _entries(section.blocks, outline, section.around, section.content)
-            yield Part(_span_of(section.blocks), entries)
+            yield Part(span_of(section.blocks), entries)
         elif section.content is _Content.WORK and not has_task_elements:
             yield from steps.parts(section.blocks, section.around)
 
 
 def _starts_inside(block: Block, spans: Sequence[Span]) -> bool:
+    """Return whether a block begins in one of these spans, which are in order."""
     position = bisect_right(spans, block.span.start, key=lambda span: span.start)
     return position > 0 and block.span.start in spans[position - 1]
 
 
 def _sections(blocks: Sequence[Block]) -> list[_Section]:
     """Group the blocks under their headings. The first section is what comes before any heading."""
-    sections = [_Section("", _Content.WORK, IN_A_PLAN, [])]
+    sections = [_Section(0, _Content.WORK, IN_A_PLAN, [])]
     parents = sections.copy()
     for block in blocks:
         if block.kind == "heading":
-            while parents[-1].level >= block.info:
+            while parents[-1].level >= block.level:
                 parents.pop()
             parent = parents[-1]
             stays_manual = parent.around.manual and "automat" not in block.text.lower()
-            around = replace(IN_A_PLAN, manual=block.info != "h1" and (stays_manual or is_manual(block.text)))
-            sections.append(_Section(block.info, _content_of_section(block, parent.content), around, []))
+            around = replace(IN_A_PLAN, manual=block.level > 1 and (stays_manual or is_manual(block.text)))
+            sections.append(_Section(block.level, _content_of_section(block, parent.content), around, []))
             parents.append(sections[-1])
         sections[-1].blocks.append(block)
     return sections
@@ -135,7 +142,7 @@ def _sections(blocks: Sequence[Block]) -> list[_Section]:
 def _content_of_section(heading: Block, outer: _Content) -> _Content:
     """Return what a section holds, by its heading and by what the section around it holds."""
     key = english_key(heading.text[:200])
-    is_title = heading.info == "h1"
+    is_title = heading.level == 1
     if outer is _Content.HISTORY or (re.fullmatch(_HISTORY_TITLE, key) and not is_title):
         return _Content.HISTORY
     if ACCEPTANCE.fullmatch(key) and not is_title:
@@ -155,18 +162,13 @@ def _announced_content(title: str) -> _Content | None:
     """Return CHECKS or COMMANDS for a heading or a label that announces verification, and else None."""
     key = re.sub(_NUMBERING, "", english_key(title[:200].partition("(")[0]) + " ").strip()
     words = set(key.split())
-    has_no_other_subject = words - _VERIFICATION_WORDS - _TEST_WORDS <= _neutral_title_words()
+    other_words = words - _VERIFICATION_WORDS - _TEST_WORDS
+    has_no_other_subject = other_words.issubset(phrases("neutral_title_words"))
     if re.search(_CHECKS_TITLE, key) or (has_no_other_subject and words & _VERIFICATION_WORDS):
         return _Content.CHECKS
     if re.match(_RUN_TESTS_TITLE, key) or (has_no_other_subject and words & _TEST_WORDS):
         return _Content.COMMANDS
     return None
-
-
-@cache
-def _neutral_title_words() -> frozenset[str]:
-    text = Path(__file__).with_name("title_words.txt").read_text(encoding="utf-8")
-    return frozenset(re.sub("#.*", "", text).split())
 
 
 def _entries(
@@ -179,7 +181,7 @@ def _entries(
     if len(explanations) >= len(body):
         explanations = set()
     if any(block.text.startswith("**Step") for block in descendants(body)):
-        around = replace(around, staged=True)
+        around = replace(around, among_steps=True)
     for entry in entries_in(body, outline, around):
         is_explanation = entry.line in explanations or entry.text.startswith("**Step")
         if (content is _Content.CHECKS and not is_explanation) or offers_commands(entry):
@@ -195,12 +197,13 @@ class _StepReader:
         """Whether the plan has a section of checks, beside which its "Run" tasks are only steps."""
 
     def parts(self, blocks: Sequence[Block], around: Surroundings) -> Iterator[Part]:
+        """Yield the labelled parts, the pairs, the verifying tasks and the commands of verifying steps."""
         position = 0
         step_title = ""
         while position < len(blocks):
             block = blocks[position]
             claim = step_title if re.search(_SPEAKS_OF_FAILURE, step_title) else ""
-            in_step = replace(around, staged=True, claim=claim)
+            in_step = replace(around, among_steps=True, claim=claim)
             found = self._labelled_part(blocks, position, around) or _pair_part(blocks, position, in_step)
             if found:
                 part, position = found
@@ -225,7 +228,7 @@ class _StepReader:
 
     def _subtask_entries(self, task: Block, around: Surroundings) -> Iterator[Entry]:
         """Yield a task's subtasks, but for any that installs dependencies, which only prepares for checks."""
-        around = replace(around, staged=True)
+        around = replace(around, among_steps=True)
         for entry in _entries(task.children[1:], self._outline, around, _Content.CHECKS):
             if not re.match(_INSTALLS_DEPENDENCIES, entry.text):
                 yield entry
@@ -254,7 +257,7 @@ class _StepReader:
         if beside:
             inner.insert(0, Block("paragraph", Span(block.span.start, block.line), beside))
         around = replace(around, manual=around.manual or is_manual(label[1]))
-        return Part(_span_of(blocks[start:end]), _entries(inner, self._outline, around, content)), end
+        return Part(span_of(blocks[start:end]), _entries(inner, self._outline, around, content)), end
 
     def _is_verification_task(self, item: Block) -> bool:
         """Return whether an item is a task that says "Verify", or one that runs a checker."""
@@ -279,7 +282,7 @@ def _pair_part(blocks: Sequence[Block], start: int, around: Surroundings) -> tup
     entry = read_pair(blocks[start:end], around)
     is_command = entry.calls or entry.around.trusted or entry.text.startswith(("Run ", "`"))
     if is_command and offers_commands(entry):
-        return Part(_span_of(blocks[start:end]), [entry]), end
+        return Part(span_of(blocks[start:end]), [entry]), end
     return None
 
 
@@ -314,7 +317,7 @@ def _is_group_of_checks(item: Block) -> bool:
 
 def _names_a_checker(text: str) -> bool:
     """Return whether one of the first ten code spans is a command that checks, and not just a file's name."""
-    for code in split_code_spans(text)[1:20:2]:
+    for code in code_in(text)[:10]:
         if code and not re.fullmatch(r"\S*[/.]\S*", code) and is_checker(tuple(code.split())):
             return True
     return False
@@ -329,7 +332,3 @@ def _belongs_to_label(block: Block, previous: Block, beside_label: str) -> bool:
     if previous.kind == "fence" and block.kind == "item":
         return False  # It is the next step.
     return block.kind in ("item", "fence", "table") and beside_label[-1:] in ("", ":")
-
-
-def _span_of(blocks: Sequence[Block]) -> Span:
-    return Span(blocks[0].span.start, blocks[-1].span.end)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain
 
 from harness.errors import InputError, Problem
@@ -19,6 +19,7 @@ from harness.story.formats.format import StoryFormat
 from harness.story.formats.plan.labelled import with_goal, with_requirements
 from harness.story.formats.plan.markdown import IN_A_PLAN, Part, markdown_parts
 from harness.story.frontmatter import Node, top_level_fields
+from harness.story.inline import unwrapped
 from harness.story.model import Story
 from harness.story.outline import Outline, unindented
 from harness.story.requirements import listed_requirements, numbered
@@ -45,6 +46,15 @@ _CRITERION_AS_TEXT = r"(?m)^[ -]*+(?:pass_when:|command:\S)|\A\w+:\S.* pass_when
 _CRITERION_ID = r"[\w.-]{1,40}"
 
 
+@dataclass(frozen=True)
+class _Element:
+    """A part of a plan that a tag such as `<verify>`, or a label, names."""
+
+    name: str
+    text: str
+    span: Span
+
+
 class Plan(StoryFormat):
     """Another tool's plan: any Markdown with checks in it, but not enso's sections."""
 
@@ -61,49 +71,40 @@ FORMAT = Plan()
 def read_plan(outline: Outline, dialect: str) -> Story:
     """Return the plan as a story. Raise InputError if criteria in its frontmatter can't be read."""
     tagged = []
-    for name, text, span in _elements(outline, "verify|verification|how-to-verify"):
-        tagged.append(Part(span, _element_entries(outline, name, text, span.start)))
+    for element in _elements(outline, "verify|verification|how-to-verify"):
+        tagged.append(Part(element.span, _element_entries(outline, element)))
     marked = markdown_parts(outline, [part.span for part in tagged])
     parts = [*_frontmatter_parts(outline.document), *tagged, *marked]
     parts.sort(key=lambda part: part.span.start)
 
     scopes = scope_spans(outline)
-    goal, goal_spans = _first_element(outline, "objective")
-    if not goal_spans:
-        goal, goal_spans = _labelled_goal(outline)
-    success, success_spans = _first_element(outline, "success_criteria")
-    spans = [*scopes, *goal_spans, *success_spans]
-    spans += [part.span for part in parts]
+    goal = next(_elements(outline, "objective"), None) or _labelled_goal(outline)
+    success = next(_elements(outline, "success_criteria"), None)
+    spans = [*scopes, *(part.span for part in parts)]
+    spans += [element.span for element in (goal, success) if element]
     entries = chain.from_iterable(part.entries for part in parts)
     story = assemble(outline, dialect, read_scope(outline, scopes), entries, spans)
-    if not story.goal:
-        story = replace(story, goal=goal.strip())
-    if success_spans and not story.requirements:
-        listed = listed_requirements(success, success_spans[0].start + 1)
+    if goal and not story.goal:
+        story = replace(story, goal=goal.text.strip())
+    if success and not story.requirements:
+        listed = listed_requirements(success.text, success.span.start + 1)
         story = replace(story, requirements=numbered(listed, story.checks))
     if not story.requirements:  # They may stand under a label, which is no section.
         story = with_requirements(story, outline, "acceptance(?: criteria| scenarios)?")
     return story
 
 
-def _labelled_goal(outline: Outline) -> tuple[str, list[Span]]:
-    """Return the text of a `**Goal:**` line near the top, and its span if there is one."""
+def _labelled_goal(outline: Outline) -> _Element | None:
+    """Return the `**Goal:**` line near the top, if there is one."""
     for index, line in enumerate(outline.lines[:40]):
         label = re.match(_GOAL_LABEL, line)
         if label:
-            return line[label.end() :].strip(), [Span(index, index + 1)]
-    return "", []
+            return _Element("goal", line[label.end() :], Span(index, index + 1))
+    return None
 
 
-def _first_element(outline: Outline, name: str) -> tuple[str, list[Span]]:
-    """Return the text of the first element of that name, and its span if there is one."""
-    for _, text, span in _elements(outline, name):
-        return text, [span]
-    return "", []
-
-
-def _elements(outline: Outline, names: str) -> Iterator[tuple[str, str, Span]]:
-    """Yield the name, text and span of each closed element that opens a line or follows another tag."""
+def _elements(outline: Outline, names: str) -> Iterator[_Element]:
+    """Yield each closed element with one of these names that opens a line or follows another tag."""
     if "<" not in outline.document.text:
         return
     opening_tag = re.compile(rf"(?:^\s*+|>\s?)<({names})(?: [^<>]{{0,200}})?>")
@@ -116,15 +117,17 @@ def _elements(outline: Outline, names: str) -> Iterator[tuple[str, str, Span]]:
             start, name, column = index, opening[1], opening.end()
         if start is not None and f"</{name}>" in line:
             text = "\n".join(outline.lines[start : index + 1])[column:]
-            yield name, text.rpartition(f"</{name}>")[0], Span(start, index + 1)
+            yield _Element(name, text.rpartition(f"</{name}>")[0], Span(start, index + 1))
             start = None
 
 
-def _element_entries(outline: Outline, name: str, text: str, start: int) -> Iterator[Entry]:
+def _element_entries(outline: Outline, element: _Element) -> Iterator[Entry]:
     """Yield the entries of an element such as `<verify>`, and of those such as `<automated>` inside it."""
-    text = re.sub("|".join(map(re.escape, _XML_ESCAPES)), lambda found: _XML_ESCAPES[found[0]], text)
-    pieces = re.split(_INNER_TAG, text)
-    for tag, piece in zip([name, *pieces[1::2]], pieces[::2], strict=True):
+    any_escape = "|".join(map(re.escape, _XML_ESCAPES))
+    text = re.sub(any_escape, lambda found: _XML_ESCAPES[found[0]], element.text)
+    pieces = re.split(_INNER_TAG, text)  # The tags are at the odd indexes, each before its own text.
+    start = element.span.start
+    for tag, piece in zip([element.name, *pieces[1::2]], pieces[::2], strict=True):
         if tag != "sampling_rate":
             is_manual = tag not in ("verify", "verification", "automated")
             around = replace(IN_A_PLAN, manual=is_manual, trusted=tag == "automated")
@@ -146,6 +149,7 @@ def _text_entries(outline: Outline, text: str, start: int, around: Surroundings)
 
 
 def _opens_as_shell(text: str, around: Surroundings) -> bool:
+    """Return whether an element's text is shell, by its first command, and not Markdown or prose."""
     opening = first_command(text)
     if around.trusted and likeness(opening) >= Likeness.WORDS:
         return True
@@ -213,6 +217,7 @@ def _criteria_in(node: Node, is_in_list: bool = False) -> Iterator[Node]:
 
 
 def _criterion_problems(criterion: Node, name: str) -> Iterator[Problem]:
+    """Yield what is wrong with how a criterion in the frontmatter is written. `name` is the story's."""
     if not criterion.fields:
         message = "this criterion is only text; line up its keys, and put a space after each colon"
         yield Problem(message, name, criterion.line)
@@ -235,10 +240,9 @@ def _criterion_entry(criterion: Node) -> Entry:
     if re.fullmatch(_CRITERION_ID, criterion["id"].text):
         id = criterion["id"].text
     pass_when = criterion["pass_when"]
-    lines = pass_when.text.split("\n")
+    expected = unwrapped(pass_when.text)
     if isinstance(pass_when.value, list):
-        lines = [f"- {item.text}" for item in pass_when.value]
-    expected = " ".join(filter(None, map(str.strip, lines)))
+        expected = " ".join(f"- {item.text}".strip() for item in pass_when.value)
     script = "\n".join(item.text for item in criterion["command"].items)
     if script:
         return Entry(criterion.line, "", IN_A_PLAN, (Call(script),), expected, id=id)

@@ -6,7 +6,7 @@ from harness.errors import Problem
 from harness.story.formats.v1.sections import BodyItem, body_items, find_section
 from harness.story.frontmatter import Node, read_frontmatter
 from harness.story.headings import key_of
-from harness.story.inline import split_code_spans
+from harness.story.inline import code_in
 from harness.story.model import Story
 from harness.story.outline import Outline
 from harness.story.scope import read_scope
@@ -24,11 +24,11 @@ def differences(story: Story) -> list[Problem]:
         *_entry_differences(root["verification"], "command", outline, "Verification Contract"),
         *_scope_differences(story, outline),
     ]
-    return [Problem(f"{message}; {_ADVICE}", story.name, line) for message, line in found]
+    return [Problem(f"{problem.message}; {_ADVICE}", story.name, problem.line) for problem in found]
 
 
-def _entry_differences(listed: Node, key: str, outline: Outline, title: str) -> Iterator[tuple[str, int]]:
-    """Yield a message and a line for each difference between the entries' `key` and a section's items."""
+def _entry_differences(listed: Node, key: str, outline: Outline, title: str) -> Iterator[Problem]:
+    """Yield each difference between the entries' `key` and the items of the section with this title."""
     texts_by_id = {entry["id"].text: entry[key] for entry in listed.items if entry[key].text}
     items = body_items(outline, title)
     seen = set()
@@ -37,16 +37,19 @@ def _entry_differences(listed: Node, key: str, outline: Outline, title: str) -> 
         seen.add(id)
         if id in texts_by_id:
             if not _agrees(item, texts_by_id[id].text, key):
-                yield f"{id}'s {key} differs from the frontmatter's on line {texts_by_id[id].line}", item.line
+                message = f"{id}'s {key} differs from the frontmatter's on line {texts_by_id[id].line}"
+                yield Problem(message, line=item.line)
         elif id or item.has_box:
             name = id or f"`{one_line(item.text, 50).replace('`', '')}`"
-            yield f"{name} is in the body but not in the frontmatter, and is not checked", item.line
+            message = f"{name} is in the body but not in the frontmatter, and is not checked"
+            yield Problem(message, line=item.line)
     missing = [id for id in texts_by_id if id not in seen]
     if items and missing:
-        yield f"the body's {title} leaves out {listing(missing)}", items[0].line
+        yield Problem(f"the body's {title} leaves out {listing(missing)}", line=items[0].line)
 
 
 def _id_by_text(item: BodyItem, texts_by_id: dict[str, Node], key: str) -> str | None:
+    """Return the id of the first entry that says the same as an item with no id of its own."""
     for id, node in texts_by_id.items():
         if _agrees(item, node.text, key):
             return id
@@ -58,7 +61,7 @@ def _agrees(item: BodyItem, text: str, key: str) -> bool:
     if key == "text":
         return key_of(item.text) in ("", key_of(text))
     forms = set(map(_comparable_command, [text, *text.splitlines()]))
-    shown = split_code_spans(item.text)[1::2]
+    shown = code_in(item.text)
     if not shown:
         return bool(item.id) or " ".join(item.text.split()) in forms
     for code in map(_comparable_command, shown):
@@ -72,7 +75,8 @@ def _comparable_command(command: str) -> str:
     return " ".join(command.replace("\\|", "|").split())
 
 
-def _scope_differences(story: Story, outline: Outline) -> Iterator[tuple[str, int | None]]:
+def _scope_differences(story: Story, outline: Outline) -> Iterator[Problem]:
+    """Yield each list of Context Scope that has other paths than the frontmatter's."""
     section = find_section(story.document, "Context Scope")
     if section is None:
         return
@@ -88,7 +92,8 @@ def _scope_differences(story: Story, outline: Outline) -> Iterator[tuple[str, in
             changes.append(f"leaves out {left_out}")
         if in_body and changes:
             how = " and ".join(changes)
-            yield f"the body's {name.title()} list differs from `scope.{name}`: it {how}", body.line
+            message = f"the body's {name.title()} list differs from `scope.{name}`: it {how}"
+            yield Problem(message, line=body.line)
 
 
 def _paths_missing_from(present: Sequence[str], paths: Sequence[str]) -> str:

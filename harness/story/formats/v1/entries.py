@@ -25,24 +25,20 @@ RECORD_KEYS = tuple(map(key_of, RECORDS))
 
 _STATUS_LINE = re.compile(r"(?im)^[-*\s]*Status[*:\s]+(ACCEPTED|REJECTED|ESCALATED)\b")
 _DEEPEST_LEVEL = 6
+_EMPTY_LIST = "- None.\n"
 
 
 def add_iteration(
-    document: Document,
-    number: int,
-    summary: str,
-    files: Sequence[str],
-    commands: Sequence[str],
-    assumptions: Sequence[str],
-    disputes: Sequence[str],
+    document: Document, number: int, summary: str, files: Sequence[str], disputes: Sequence[str]
 ) -> Document:
     """Return the story with an entry for a generator's turn."""
     section = require_section(document, "Generator Iterations")
     parts = {
         "Summary": escaping.quoted(summary) if summary.strip() else "None given.\n",
         "Files Changed": _bullet_list(files, escaping.code),
-        "Commands Run": _bullet_list(commands, escaping.code),
-        "Assumptions": _bullet_list(assumptions, escaping.inline),
+        # The format has these two parts, and a generator's reply has nothing to fill them with.
+        "Commands Run": _EMPTY_LIST,
+        "Assumptions": _EMPTY_LIST,
         "Disputes": _bullet_list(disputes, escaping.inline),
     }
     entry = _heading(section.level + 1, f"Iteration {number}")
@@ -52,11 +48,8 @@ def add_iteration(
     return document.edited([add_block(document, section, entry)])
 
 
-def add_evaluation(document: Document, result: Result, time: str, files: Sequence[str] = ()) -> Document:
-    """Return the story with an evaluation's entry and evidence.
-
-    `files` are the changed ones, beside those in the result's history.
-    """
+def add_evaluation(document: Document, result: Result, time: str) -> Document:
+    """Return the story with an evaluation's entry and evidence."""
     section = require_section(document, "Evaluator Results")
     number = max(_next_number(document, "Evaluator Results", "Evaluation"), result.iteration)
     entry = _heading(section.level + 1, f"Evaluation {number}")
@@ -67,7 +60,7 @@ def add_evaluation(document: Document, result: Result, time: str, files: Sequenc
     document, runs = _evidence_section(document, "Verification Runs")
     if result.checks:
         document = document.edited([add_rows(document, runs, _run_rows(result, number))])
-    changed = list(files)
+    changed: list[str] = []
     for iteration in result.history:
         changed += iteration.files
     document = _list_as_evidence(document, "Changed Files", list(dict.fromkeys(changed)))
@@ -94,9 +87,9 @@ def add_decision(
 
 
 def decisions(document: Document) -> list[str]:
-    """Return what people decided, as they wrote it, without the escapes and the tool's hidden lines."""
+    """Return what people decided, as they wrote it, without the escapes and the tool's data comments."""
     texts = []
-    for _, section in _numbered_entries(document, "Human Decisions", "Decision"):
+    for section in _numbered_entries(document, "Human Decisions", "Decision"):
         text = re.sub(rf"(?m)^{DATA_COMMENT_START}.*\n?", "", document.source(section.body)).strip()
         if text:
             texts.append(unescaped(text))
@@ -108,7 +101,7 @@ def last_status(document: Document) -> Status | None:
     evaluations = _numbered_entries(document, "Evaluator Results", "Evaluation")
     if not evaluations:
         return None
-    _, newest = evaluations[-1]
+    newest = list(evaluations)[-1]
     found = _STATUS_LINE.search(document.source(newest.body))
     if found is None:
         return None
@@ -116,6 +109,7 @@ def last_status(document: Document) -> Status | None:
 
 
 def _status_of(result: Result) -> Status:
+    """Return a result's status as one of the three that the format has."""
     if result.accepted:
         return Status.ACCEPTED
     if of_tier(Tier.OBJECTIVE, result.findings):
@@ -123,22 +117,21 @@ def _status_of(result: Result) -> Status:
     return Status.ESCALATED
 
 
-def _numbered_entries(document: Document, title: str, word: str) -> list[tuple[int, Section]]:
+def _numbered_entries(document: Document, title: str, word: str) -> dict[Section, int]:
     """Return a section's entries, such as `### Decision 2`, with their numbers, in the order of the file."""
     parent = find_section(document, title)
     if parent is None:
-        return []
-    entries = []
+        return {}
+    entries = {}
     for section in subsections(document, parent):
         numbered = re.match(rf"{word.lower()} ([0-9]{{1,9}})\b", section.key)
         if numbered:
-            entries.append((int(numbered[1]), section))
+            entries[section] = int(numbered[1])
     return entries
 
 
 def _next_number(document: Document, title: str, word: str) -> int:
-    numbers = [number for number, _ in _numbered_entries(document, title, word)]
-    return max(numbers, default=0) + 1
+    return max(_numbered_entries(document, title, word).values(), default=0) + 1
 
 
 def _heading(level: int, title: str) -> str:
@@ -147,7 +140,7 @@ def _heading(level: int, title: str) -> str:
 
 def _bullet_list(texts: Sequence[str], escape: Callable[[str], str]) -> str:
     if not texts:
-        return "- None.\n"
+        return _EMPTY_LIST
     return "\n".join(escaping.items(texts, escape)) + "\n"
 
 
@@ -164,6 +157,7 @@ def _evidence_section(document: Document, title: str) -> tuple[Document, Section
 
 
 def _list_as_evidence(document: Document, title: str, names: Sequence[str]) -> Document:
+    """Add names to the list in a subsection of Evidence, but for those that it has."""
     document, section = _evidence_section(document, title)
     return document.edited([add_items(document, section, escaping.items(names, escaping.code))])
 

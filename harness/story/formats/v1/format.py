@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from harness.errors import InputError, Problem
 from harness.results import FindingKind, Result
-from harness.story.data_comments import find_hidden
+from harness.story.data_comments import find_data_comments
 from harness.story.document import Document, Section, Span, Splice
 from harness.story.formats.format import StoryFormat
 from harness.story.formats.v1.entries import (
@@ -82,9 +82,7 @@ class V1(StoryFormat):
         if entry.notes is not None and read_position(document).state is State.GENERATING:
             findings = entry.result.findings
             raised = [finding.message for finding in findings if finding.kind in _RAISED_BY_GENERATOR]
-            document = add_iteration(
-                document, entry.record.iteration, entry.notes, entry.files, (), (), raised
-            )
+            document = add_iteration(document, entry.record.iteration, entry.notes, entry.files, raised)
             document = transition(document, "submit_generation", time=time)
         if entry.evaluated:
             document = add_evaluation(document, replace(entry.evaluated, history=entry.result.history), time)
@@ -108,11 +106,10 @@ class V1(StoryFormat):
 
 
 def _with_record(document: Document, record: LoopRecord) -> Document:
-    """Put the loop's hidden line in place of the last one, or at the top of Evidence."""
-    earlier = find_hidden(document, "loop")
+    """Put the loop's data comment in place of the last one, or at the top of Evidence."""
+    earlier = find_data_comments(document, "loop")
     if earlier:
-        index, _ = earlier[-1]
-        return document.edited([Splice(Span(index, index + 1), record.as_line())])
+        return document.edited([Splice(earlier[-1].span, record.as_line())])
     evidence = require_section(document, "Evidence")
     return document.edited([document.inserting(evidence.body.start, record.as_line())])
 

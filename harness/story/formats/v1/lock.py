@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 
 from harness.errors import Problem
-from harness.story.data_comments import find_hidden, hidden
+from harness.story.data_comments import data_comment, find_data_comments
 from harness.story.document import Document
 from harness.story.formats.v1.lifecycle import UNFROZEN, Lock, State, moves_from
 from harness.story.formats.v1.position import read_position
@@ -90,13 +90,15 @@ def record_contract(document: Document, root: Node, version: int, state: State) 
     table = last_table(document, log)
     place = log.span.end
     # It goes above the table, so that the log ends with its newest row, but never above an older record.
-    if table and all(index <= table.start for index, _ in find_hidden(document, _COMMENT_KIND)):
+    older = find_data_comments(document, _COMMENT_KIND)
+    if table and all(comment.index <= table.start for comment in older):
         place = table.start
-    comment = hidden(_COMMENT_KIND, _ContractRecord(version, parts))
+    comment = data_comment(_COMMENT_KIND, _ContractRecord(version, parts))
     return document.edited([document.inserting(place, comment)])
 
 
 def _way_to_reopen(state: State) -> str:
+    """Return the end of a message that says how a person reopens the contract in this state, if they can."""
     first_step = ""
     if state is State.EVALUATION_REVIEW:
         first_step = "`enso decide STORY escalate` and then "
@@ -112,11 +114,11 @@ def _recorded_digests(document: Document) -> dict[str, object]:
     log = find_section(document, "Transition Log")
     if log is None:
         return {}
-    records = find_hidden(document, _COMMENT_KIND, log.body)
+    records = find_data_comments(document, _COMMENT_KIND, log.body)
     if not records:
         return {}
     try:
-        return dict(json.loads(records[-1][1])["parts"])
+        return dict(json.loads(records[-1].json)["parts"])
     except (ValueError, LookupError, TypeError, RecursionError):
         return {"damaged": True}  # It matches no contract, so a person has to approve this one.
 

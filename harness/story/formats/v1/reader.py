@@ -147,14 +147,14 @@ def _scope_problems(scope: Node, name: str) -> Iterator[Problem]:
 
 def _list_problems(root: Node, key: str, name: str) -> Iterator[Problem]:
     """Yield what is wrong with `acceptance_criteria` or `verification`, and with each entry of it."""
-    shape = ", ".join(f"`{entry_key}`" for entry_key in _ENTRY_KEYS[key])
+    wanted = ", ".join(f"`{entry_key}`" for entry_key in _ENTRY_KEYS[key])
     if not root[key].items:
         wrong = f"`{key}` is empty" if key in root.fields else f"the frontmatter has no `{key}`"
-        yield Problem(f"{wrong}; list at least one entry with {shape}", name, root[key].line)
+        yield Problem(f"{wrong}; list at least one entry with {wanted}", name, root[key].line)
     lines_by_id: dict[str, int] = {}
     for entry in root[key].items:
         if not entry.fields:
-            yield Problem(f"this entry of `{key}` is only text; give it {shape}", name, entry.line)
+            yield Problem(f"this entry of `{key}` is only text; give it {wanted}", name, entry.line)
             continue
         yield from missing_text(entry, _ENTRY_KEYS[key], f"this entry of `{key}`", name)
         yield from _id_problems(entry["id"], lines_by_id, name)

@@ -139,9 +139,7 @@ def add_items(document: Document, section: Section, items: Iterable[str]) -> Spl
     lines = document.lines
     present = set(map(str.strip, lines[section.body.start : section.body.end]))
     block = "".join(f"{item}\n" for item in items if item not in present)
-    last = section.span.end - 1
-    while not lines[last].strip():
-        last -= 1
-    if block and not lines[last].startswith("- "):
+    end = document.end_of_text(section)
+    if block and not lines[end - 1].startswith("- "):
         return add_block(document, section, block)
-    return Splice(Span(last + 1, last + 1), block)
+    return Splice(Span(end, end), block)

@@ -22,10 +22,8 @@ from harness.story.formats.v1.sections import add_rows, require_section
 from harness.text import listing, one_line
 
 
-def transition(
-    document: Document, event: str, *, time: str, note: str = "", actor: str | None = None
-) -> Document:
-    """Return the story after an event. `actor` is for the log, if it isn't the one that the table names."""
+def transition(document: Document, event: str, *, time: str, note: str = "") -> Document:
+    """Return the story after an event. Raise InputError if the story can't make that move now."""
     position = read_position(document)
     move = require_move(document, position, event)
     changes = _frontmatter_changes(position, move, time, note)
@@ -42,7 +40,7 @@ def transition(
 
     row = {
         "Time": time,
-        "Actor": actor or move.actor,
+        "Actor": move.actor,
         "Event": event,
         "From": move.source,
         "To": move.target,
@@ -125,6 +123,7 @@ def _reopening_note(version: int, changed: list[str], note: str) -> str:
 
 
 def _frontmatter_changes(position: Position, move: Move, time: str, note: str) -> dict[str, Scalar]:
+    """Return the new value of each field that a move sets."""
     target = move.target
     changes: dict[str, Scalar] = {
         "state": target,
