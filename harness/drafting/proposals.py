@@ -1,4 +1,4 @@
-"""The checks that an agent proposes, and the refusals that each is held to."""
+"""Decide whether a check that an agent proposes is safe to run, and would decide its criterion."""
 
 from dataclasses import dataclass
 
@@ -56,10 +56,11 @@ def vet_proposal(proposal: Proposal, mask: Mask) -> Proposal:
 
 
 def _first_write_in_project(script: str) -> str | None:
-    shape = parse_command(script)
-    if shape is None:
+    """Return the first file that a script redirects its output to, other than a device or a temporary one."""
+    parsed = parse_command(script)
+    if parsed is None:
         return None
-    for stage in shape.stages:
+    for stage in parsed.stages:
         for target in stage.writes:
             if not target.startswith(("/dev/", "/tmp/", "$")):
                 return target

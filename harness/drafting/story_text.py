@@ -18,6 +18,8 @@ _LONGEST_SOURCE = 20_000
 
 @dataclass(frozen=True)
 class Draft:
+    """What a new story is to say. All of it is raw text, which `story_text` escapes."""
+
     title: str
     goal: str = ""
     requirements: Sequence[str] = ()
@@ -30,6 +32,7 @@ class Draft:
 
 
 def template(dialect: str) -> Template:
+    """Return the template of a new story: `classic` or `v1`."""
     return Template(Path(__file__).with_name("templates").joinpath(f"{dialect}.md").read_text("utf-8"))
 
 
@@ -69,7 +72,9 @@ def _as_prose(text: str) -> str:
 def _requirement_line(text: str) -> str:
     """Return a requirement as one item, in the first wording in which the tool wouldn't run it."""
     plain = one_line(text, _LONGEST_LINE).replace("`", "'")
-    for wording in (_as_prose(text), _as_prose(plain)):
-        if [requirement.check for requirement in listed_requirements(f"- [ ] {wording}", 1)] == [None]:
-            return f"- [ ] {wording}\n"
+    for wording in (text, plain):
+        item = f"- [ ] {_as_prose(wording)}"
+        read_back = list(listed_requirements(item, 1))
+        if len(read_back) == 1 and read_back[0].check is None:
+            return f"{item}\n"
     return f"- [ ] The text asks for this: “{inline(plain, _LONGEST_LINE)}”\n"
