@@ -53,12 +53,20 @@ def command(story: Path, base: str | None, write: tuple[str, ...], root: Path | 
         _require_completable(file)
         verifier = Verifier([file], Options(base, options.given_settings(), progress=Terminal()), stack)
         result = _verify_and_complete(file, verifier, is_in_worktree)
-    show_result(result)
+    show_result(result if is_in_worktree else _under_present_name(result, file))
     reporting.deliver([result], several=False)
     return output.exit_code([result])
 
 
+def _under_present_name(result: Result, file: StoryFile) -> Result:
+    """Return the result with the story's new path, if the story has just been moved."""
+    if not result.accepted or format_of(file.story).keeps_its_place(file.story):
+        return result
+    return replace(result, story=replace(file, path=completed_path(file.path, file.home)).label)
+
+
 def _require_completable(file: StoryFile) -> None:
+    """Raise InputError, before any check runs, if the story could not be marked complete afterwards."""
     story, story_format = file.story, format_of(file.story)
     require_writable(file.path, story.name)
     story_format.require_completable(story.document)
@@ -72,6 +80,7 @@ def _require_completable(file: StoryFile) -> None:
 
 
 def _verify_and_complete(file: StoryFile, verifier: Verifier, is_in_worktree: bool) -> Result:
+    """Evaluate the story and, if it is accepted, mark it complete. In a worktree, commit that too."""
     try:
         project, baseline, background = verifier.prepare(file)
         baseline, background = _with_interrupted_loop(file, baseline, background)
@@ -132,15 +141,12 @@ def _with_interrupted_loop(
 
 
 def _with_commits_since(began: str, file: StoryFile, change: Change) -> Change:
-    """Measure the change from where the loop began.
+    """Return the change measured from the commit at which the loop began, if that is before the base.
 
-    On the default branch the base is HEAD, which hides commits.
+    On the default branch the base is HEAD, which would hide what the loop committed.
     """
-    if (
-        file.repository is None
-        or change.start is None
-        or file.repository.is_ancestor(change.start.tree, began)
-    ):
+    repository, base = file.repository, change.start
+    if repository is None or base is None or repository.is_ancestor(base.tree, began):
         return change
     whole = without_other_peoples_files(change_since(began, change.workspace, change.stories), [file])
     edits = []

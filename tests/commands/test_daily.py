@@ -37,7 +37,8 @@ def test_done_completes_only_what_is_accepted_and_only_for_a_person(project):
     assert (project.enso("done", STORY).code, project.git("status", "--porcelain")) == (1, "")
     project.write("src/a.txt", "done\n")
     assert project.enso("done", STORY, env={"ENSO_ROLE": "generator"}).code == 2
-    assert project.enso("done", STORY).code == 0
+    done = project.enso("done", STORY)
+    assert (done.code, done.stdout.splitlines()[-1].split()[:2]) == (0, ["ACCEPTED", f"{COMPLETED}:"])
     assert (f"- [x] {HOLDS}" in project.read(COMPLETED), (project.root / STORY).exists()) == (True, False)
 
 
