@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from harness.reports.templating import load_template
 from harness.reports.wording import split_code_spans, worst_first
-from harness.results import Result
+from harness.results import CheckResult, Decider, EvidenceKind, FindingKind, Outcome, Result, Tier
 from harness.story.escaping import code, inline, quoted
 from harness.text import one_line
 
@@ -35,8 +35,27 @@ def render_within(results: Sequence[Result], room: int) -> str:
 
 
 def _page(results: Sequence[Result], outputs: bool) -> str:
-    page = load_template("report.md.j2", prose=_prose, code=_code, quoted=quoted)
+    page = load_template("report.md.j2", prose=_prose, code=_code, quoted=quoted, challenges=_challenges)
     return page.render(results=worst_first(results), outputs=outputs, first_line=FIRST_LINE)
+
+
+def _challenges(result: Result) -> list[CheckResult]:
+    """Return a row of the table of checks for each of the reviewer's challenges that bears on the verdict.
+
+    One that passed is among the evidence. One that failed is a finding, and goes by that finding's id.
+    """
+    rows = []
+    for piece in result.evidence:
+        if piece.kind is EvidenceKind.CHALLENGE:
+            rows.append(CheckResult(piece.id, 0, piece.summary, Outcome.PASS, Decider.TOOL))
+    for finding in result.findings:
+        if finding.kind is not FindingKind.FAILED_CHALLENGE:
+            continue
+        if finding.tier is Tier.OBJECTIVE:
+            rows.append(CheckResult(finding.id, 0, finding.message, Outcome.FAIL, Decider.TOOL))
+        else:  # It failed earlier, and can't be run here.
+            rows.append(CheckResult(finding.id, 0, finding.message))
+    return rows
 
 
 def _prose(text: str, limit: int = _MAX_LINE) -> str:

@@ -6,6 +6,7 @@ from markdown_it import MarkdownIt
 
 from harness.reports import render
 from harness.reports.markdown import render_within
+from harness.results import Evidence, EvidenceKind, FindingKind
 from tests.reports.samples import ACCEPTED, FAILURE, HOSTILE, PASSED, PAUSED, REJECTED, saying
 
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -44,6 +45,17 @@ def test_a_loop_opens_on_the_verdict_and_the_question_and_has_its_iterations():
     parts = ["ESCALATED", "Does V3 hold?", "--pass V3", "| V1 ", "| 1 | REJECTED | 1 of 3 | 2 | 1 min 15 s |"]
     places = [page.index(part) for part in parts]
     assert places == sorted(places)
+
+
+def test_the_table_of_checks_ends_with_the_reviewers_challenges():
+    passed = Evidence(EvidenceKind.CHALLENGE, "C1", "AC1", "`price 50` fails without the work")
+    failed = replace(FAILURE, message="the challenge C2 fails", kind=FindingKind.FAILED_CHALLENGE)
+    page = render("markdown", [replace(REJECTED, checks=(PASSED,), evidence=(passed,), findings=(failed,))])
+    assert [line for line in page.splitlines() if line.startswith("| ")][1:] == [
+        "| V1 | ✅ PASS | `make lint` passes | the tool |",
+        "| C1 | ✅ PASS | `price 50` fails without the work | the tool |",
+        "| F1 | ❌ FAIL | the challenge C2 fails | the tool |",
+    ]
 
 
 def test_where_room_is_short_output_goes_first_and_then_accepted_stories():
