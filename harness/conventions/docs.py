@@ -150,7 +150,7 @@ def _language_problems(docs: Sequence[Doc]) -> Iterator[Problem]:
         for rule in doc.rules:
             if rule.kind is not RuleKind.PATTERN:
                 continue
-            error = pattern_language_error(rule, rule.files if rule.files else doc.patterns)
+            error = pattern_language_error(rule, rule.files or doc.patterns)
             if error:
                 yield Problem(f"rule `{rule.id}`: {error}", rule.doc, rule.line)
 

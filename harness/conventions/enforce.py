@@ -66,9 +66,7 @@ def _tier(rule_docs: Sequence[Doc]) -> Tier:
 
 
 def _place(violation: Violation) -> tuple[str, int]:
-    if violation.line is None:
-        return violation.path, 0
-    return violation.path, violation.line
+    return violation.path, violation.line or 0
 
 
 def _findings(rule: Rule, tier: Tier, violations: Sequence[Violation], mask: Mask) -> list[Finding]:

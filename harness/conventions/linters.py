@@ -119,7 +119,7 @@ class Linter:
         if claims_violations and not self._names_project_source(violations):
             why = f"it exited {code} and named no place in the project; make it print `file:line:` or SARIF"
             raise self._error(why, ran)
-        violation_codes = self._rule.exit_codes if self._rule.exit_codes else (1,)
+        violation_codes = self._rule.exit_codes or (1,)
         if sarif is not None or code == 0 or code in violation_codes:
             return LinterReport(violations, None)
         why = f"it exited {code}; if that only means violations, add `exit_codes: [{code}]` to the rule"
@@ -224,10 +224,7 @@ def _match_any_format(line: str) -> re.Match[str] | None:
 
 def _line_number(printed: str | int) -> int | None:
     """Return the number of a line, or None for line 0, by which linters mean the whole file."""
-    number = int(printed)
-    if number == 0:
-        return None
-    return number
+    return int(printed) or None
 
 
 def _parse_sarif(text: str) -> list[Violation] | None:

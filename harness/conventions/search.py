@@ -125,7 +125,7 @@ def pattern_error(rule: Rule) -> str | None:
     if find_spec("ast_grep_py") is None:
         return "`pattern` needs ast-grep-py; install it with `pip install 'enso-harness[ast]'`"
     if rule.language and language_of(rule, "") is None:
-        languages = ", ".join(read_table(__file__, "languages.toml"))
+        languages = ", ".join(_suffixes_by_language())
         return f"ast-grep doesn't read `{rule.language}`; the languages are {languages}"
     # ast-grep accepts unpaired brackets without a word, and the pattern then matches nothing.
     code = re.sub(_STRING_LITERAL, "", rule.value)
@@ -171,15 +171,19 @@ def find_pattern(rule: Rule, path: str, text: str) -> list[tuple[int, str]]:
 
 def language_of(rule: Rule, path: str) -> str | None:
     """Return the language in which to read a file: the rule's `language`, or else that of its suffix."""
-    if rule.language in read_table(__file__, "languages.toml"):
+    if rule.language in _suffixes_by_language():
         return rule.language
     suffix = rule.language
     if not suffix:
         suffix = posixpath.splitext(path)[1][1:].lower()
-    for language, suffixes in read_table(__file__, "languages.toml").items():
+    for language, suffixes in _suffixes_by_language().items():
         if suffix in suffixes:
             return language
     return None
+
+
+def _suffixes_by_language() -> dict[str, list[str]]:
+    return read_table(__file__, "languages.toml")
 
 
 def _languages_in_globs(rule: Rule, globs: Sequence[str]) -> list[str]:
