@@ -10,9 +10,14 @@ from harness.cli.output import paint, say
 from harness.errors import InputError
 
 
+def agent_role() -> str:
+    """Return the role of the agent that is running this command, if enso started one, or else nothing."""
+    return os.environ.get("ENSO_ROLE", "")
+
+
 def require_person(command: str) -> None:
     """Raise InputError if an agent that enso started is running the command."""
-    role = os.environ.get("ENSO_ROLE")
+    role = agent_role()
     if role:
         raise InputError(
             f"`enso {command}` is for a person, and ENSO_ROLE says that this is the {role}; ask one"
@@ -20,6 +25,7 @@ def require_person(command: str) -> None:
 
 
 def ask_line(prompt: str) -> str:
+    """Return the line that the person types. Raise click.Abort at the end of input."""
     say(paint(prompt, bold=True), end="")
     line = sys.stdin.readline()
     if not line:

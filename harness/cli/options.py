@@ -31,11 +31,16 @@ class _StoryPath(click.Path):
 STORY = _StoryPath(path_type=Path, readable=False)
 
 
-def not_blank(context: click.Context, parameter: click.Parameter, value: Any) -> Any:
+def _not_blank(context: click.Context, parameter: click.Parameter, value: Any) -> Any:
     """Refuse a flag's value if it is empty or only spaces. This is a click callback."""
     if isinstance(value, str) and not value.strip():
         raise click.BadParameter("it is empty")
     return value
+
+
+def text(name: str, metavar: str, help: str) -> Callable[[Command], Command]:
+    """Return a flag whose value is any text that isn't blank."""
+    return click.option(name, metavar=metavar, callback=_not_blank, help=help)
 
 
 def setting(key: str, *names: str, **attributes: Any) -> Callable[[Command], Command]:
@@ -45,7 +50,7 @@ def setting(key: str, *names: str, **attributes: Any) -> Callable[[Command], Com
     """
 
     def remember(context: click.Context, parameter: click.Parameter, value: Any) -> None:
-        not_blank(context, parameter, value)
+        _not_blank(context, parameter, value)
         if value is not None and value is not False:
             context.meta.setdefault(_SETTINGS, {})[key] = value
 
@@ -55,6 +60,13 @@ def setting(key: str, *names: str, **attributes: Any) -> Callable[[Command], Com
 def given_settings() -> dict[str, Any]:
     """Return the settings that this command line overrides, by key."""
     return dict(click.get_current_context().meta.get(_SETTINGS, {}))
+
+
+def project_root(given: Path | None) -> Path:
+    """Return the absolute path of `--root`, or else of the project that the working folder is in."""
+    from harness.config import find_root  # `explain` starts faster without tomllib.
+
+    return given.resolve() if given else find_root(Path.cwd())
 
 
 def combine(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -89,13 +101,16 @@ write = click.option(
 holdout = click.option(
     "--holdout", type=PATH, metavar="FILE", help="A Markdown file of checks that no agent may see."
 )
+timeout = setting(
+    "timeout", "--timeout", type=AMOUNT, metavar="S", help="Seconds for each check. Default: 600."
+)
 sandbox = setting("sandbox", "--sandbox", is_flag=True, help="Let agents and checks write only the project.")
 evaluation = combine(
     setting(
         "reviewer.command", "--reviewer", metavar="CMD", help="A preset or command that reviews, or `none`."
     ),
     setting("jobs", "-j", "--jobs", type=COUNT, metavar="N", help="Run N checks at once."),
-    setting("timeout", "--timeout", type=AMOUNT, metavar="S", help="Seconds for each check. Default: 600."),
+    timeout,
     setting("fail_fast", "--fail-fast", is_flag=True, help="Stop at the first check that fails."),
     sandbox,
     root,

@@ -115,6 +115,12 @@ def say(text: str = "", end: str = "\n") -> None:
     _write(human_stream(), _without_ci_commands(text) + end)
 
 
+def say_notes(notes: Iterable[str]) -> None:
+    """Write each note dimly, on a line of its own."""
+    for note in notes:
+        say(paint(f"note: {note}", dim=True))
+
+
 def say_next(commands: Sequence[str]) -> None:
     """List the commands that a person may want to type next, if there are any."""
     if commands:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from harness.errors import CouldNotRun, InputError, Problem
-from harness.files import read_if_present, require_writable, write_atomically
+from harness.files import nearest_existing, read_if_present, require_writable, write_atomically
 from harness.own_files import remember_own
 from harness.reports import render
 from harness.results import Result
@@ -36,7 +36,7 @@ def check_report_paths(paths: Iterable[Path], stories: Iterable[Path]) -> None:
 def _check_writable(path: Path) -> None:
     """Raise InputError unless the path is a stream, or a regular file can be written there.
 
-    A real write is tried, because permissions can mislead: to root, those of /proc promise one.
+    A real write is tried, because permissions can mislead: those of /proc say that root may write there.
     """
     try:
         if _is_stream(path):
@@ -44,9 +44,7 @@ def _check_writable(path: Path) -> None:
         require_writable(path, str(path))
         if path.exists() and not path.is_file():
             raise InputError(Problem("this is not a regular file; name a file", str(path)))
-        folder = Path(os.path.realpath(path)).parent
-        while not folder.exists():
-            folder = folder.parent
+        folder = nearest_existing(Path(os.path.realpath(path)).parent)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         message = f"can't be written: {error.strerror}; name another file"
@@ -95,6 +93,7 @@ def append_step_summary(path: Path, results: Sequence[Result]) -> None:
 
 
 def _write(path: Path, report: bytes) -> None:
+    """Add a report to a stream, or replace a file with it and remember that file as enso's own."""
     if _is_stream(path):
         _append(path, report)
     else:

@@ -43,6 +43,8 @@ def flags(command: options.Command) -> options.Command:
 
 
 def _flag(name: str) -> Callable[[Any], Any]:
+    """Return the flag for one report, which keeps its path for `_requested_paths`."""
+
     def remember(context: click.Context, parameter: click.Parameter, path: Path | None) -> None:
         if path is not None:
             context.meta.setdefault(_REQUESTED, {})[name] = path

@@ -54,18 +54,18 @@ class OpenQuestions:
         self._named = named
         self._file = file
         self._record = read_record(file.story.document)
+        self._pause = self._record if self._record and self._record.is_paused else None
 
     @cached_property
     def findings(self) -> Sequence[Finding]:
-        """With the ids that the person last saw: the pause's, or else those of `verify`."""
-        if self._record and self._record.is_paused:
-            return self._record.findings
+        """The findings that stand, with the ids that the person last saw: at the pause, or from `verify`."""
+        if self._pause:
+            return self._pause.findings
         file = self._file
         result = last_verified(file)
         if result is None:
-            from harness.evaluation.verifier import (
-                Options,  # pytest is slow to import, and seldom needed here.
-            )
+            # pytest is slow to import, and seldom needed here.
+            from harness.evaluation.verifier import Options
             from harness.evaluation.verify import verify_paths
 
             result = verify_paths([file.path], file.home, file.write, Options())[0]
@@ -89,7 +89,7 @@ class OpenQuestions:
 
     @property
     def is_paused(self) -> bool:
-        return self._record is not None and self._record.is_paused
+        return self._pause is not None
 
     def next_command(self) -> str:
         """Return the command that acts on a ruling: the one that the pause suggested, if there was one."""
@@ -128,36 +128,39 @@ class OpenQuestions:
         return ruling
 
     def _criteria_to_pass(self, answers: Answers) -> dict[str, Criterion]:
-        checks = self._criteria
-        criteria = {}
+        """Return the criteria that `--pass-all` and `--pass` settle, by id."""
+        names = []
         if answers.pass_all:
-            criteria = {name: checks[name] for name in self._judgements()}
-            if not criteria:
+            names = self._judgements()
+            if not names:
                 raise self._refusal("no criterion is a judgement, so `--pass-all` has nothing to pass")
-        names = {name.casefold(): name for name in reversed(checks)}
-        for typed in answers.passes:
-            name = names.get(typed.casefold())
-            if name is None:
-                raise self._refusal(f"there is no criterion {typed}; the story has {listing(checks, 20)}")
-            if not (checks[name].needs_judging or self._has_passable_finding(name)):
-                message = (
-                    f"{name} is decided by the tool, so it can't be passed; mend the work, or amend the check"
-                )
-                raise self._refusal(message, checks[name].line)
-            criteria[name] = checks[name]
-        return criteria
+        names += map(self._passable_id, answers.passes)
+        return {name: self._criteria[name] for name in names}
+
+    def _passable_id(self, typed: str) -> str:
+        """Return a criterion's id as the story spells it, or raise if a person can't pass that criterion."""
+        for name, criterion in self._criteria.items():
+            if name.casefold() != typed.casefold():
+                continue
+            if criterion.needs_judging or self._has_passable_finding(name):
+                return name
+            advice = "mend the work, or amend the check"
+            raise self._refusal(
+                f"{name} is decided by the tool, so it can't be passed; {advice}", criterion.line
+            )
+        raise self._refusal(f"there is no criterion {typed}; the story has {listing(self._criteria, 20)}")
 
     def _judgements(self) -> list[str]:
         """Return the ids of the judged checks and of all else that a person was asked to decide.
 
-        If there is nothing of the kind, they are those of the requirements in prose.
+        If there are none, return the ids of the requirements that are in prose.
         """
         story = self._file.story
         prose = [requirement.id for requirement in story.requirements if requirement.criterion.needs_judging]
         names = [name for name, check in story.checks.items() if check.needs_judging]
         if not format_of(story).is_native:
             names += prose
-        result = self._record if self._record and self._record.is_paused else last_verified(self._file)
+        result = self._pause or last_verified(self._file)
         for finding in result.findings if result else ():
             if finding.source is not Source.EVIDENCE and self.can_pass(finding):
                 names.append(finding.criterion or "")
@@ -176,6 +179,7 @@ class OpenQuestions:
         return found[0]
 
     def _finding_to_fix(self, name: str) -> Finding:
+        """Return the finding that `--fix` names, or raise if it can't be sent to the generator."""
         finding = self._finding(name)
         if finding.tier is Tier.OBJECTIVE:
             raise self._refusal(f"{name} is OBJECTIVE, so it goes to the generator as it is")
@@ -186,6 +190,7 @@ class OpenQuestions:
         return finding
 
     def _waiver(self, name: str) -> Waiver:
+        """Return a waiver for the finding that `--waive` names, or raise if it can't be waived."""
         finding = self._finding(name)
         if not is_waivable(finding):
             advice = "mend the work, or amend the contract"
@@ -195,9 +200,9 @@ class OpenQuestions:
         return Waiver(finding.key, finding.message, finding.file)
 
     def _allowed_path(self, path: str) -> str:
-        """Return a path from the project root.
+        """Return the path that `--allow` names, relative to the project root.
 
-        It is read from there, unless it names a file only from here.
+        It is taken to start at the root, unless it exists only in the working folder.
         """
         if not path.strip():
             raise self._refusal("`--allow` needs a path")
@@ -226,18 +231,18 @@ class OpenQuestions:
         return InputError(Problem(message, self._named.story.name, line))
 
 
-def walk_through(questions: OpenQuestions) -> Answers:
+def ask_for_answers(questions: OpenQuestions) -> Answers:
     """Ask yes or no for each finding that a ruling can settle, and then for any instruction."""
     passes, waivers, allowed, fixes = [], [], [], []
     for finding in questions.findings:
         show_findings([finding])
-        is_stray = finding.kind in (FindingKind.STRAY_WRITE, FindingKind.SCOPE_REQUEST) and finding.file
+        stray = finding.file if finding.kind in (FindingKind.STRAY_WRITE, FindingKind.SCOPE_REQUEST) else None
         if questions.can_pass(finding) and finding.kind is not FindingKind.NO_EVIDENCE:
             if ask_yes_or_no(f"Does {finding.criterion} hold?"):
                 passes.append(finding.criterion or "")
-        elif is_stray and ask_yes_or_no(f"Allow the change to {finding.file}?"):
-            allowed.append(finding.file or "")
-        elif not is_stray and is_waivable(finding) and ask_yes_or_no(f"Waive {finding.id}?"):
+        elif stray and ask_yes_or_no(f"Allow the change to {stray}?"):
+            allowed.append(stray)
+        elif not stray and is_waivable(finding) and ask_yes_or_no(f"Waive {finding.id}?"):
             waivers.append(finding.id)
         elif is_fixable(finding) and ask_yes_or_no(f"Have the generator fix {finding.id}?"):
             fixes.append(finding.id)

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from harness.agents.presets import load_preset
-from harness.cli import output
+from harness.cli import options, output
 from harness.cli.asking import ask_yes_or_no
 from harness.cli.output import paint, say
 from harness.cli.terminal import Terminal
-from harness.config import AgentSettings, Settings, find_root, load_settings, on_disk
+from harness.config import AgentSettings, Settings, load_settings, on_disk
 from harness.drafting.new_file import create_file, next_story
 from harness.drafting.planner import draft_story
 from harness.drafting.source_text import short_title
@@ -23,9 +23,9 @@ from harness.loop.verdicts import run_command
 from harness.results import Reason, Result, Status
 
 
-def story_for(task: str, root: Path | None, flags: Mapping[str, Any]) -> Path:
+def write_story_for(task: str, root: Path | None, flags: Mapping[str, Any]) -> Path:
     """Draft the story, write it, show it, and return its path."""
-    root = root.resolve() if root else find_root(Path.cwd())
+    root = options.project_root(root)
     settings = load_settings(on_disk(root), flags)
     title = short_title(task)
     asked = Draft(title, source="" if title == task.strip().rstrip(".") else task)
@@ -38,6 +38,7 @@ def story_for(task: str, root: Path | None, flags: Mapping[str, Any]) -> Path:
 
 
 def is_agreed() -> bool:
+    """Ask whether to begin the work. With no person to ask, the answer is no."""
     return output.at_terminal() and ask_yes_or_no("Is this what you want? Start the work?")
 
 
@@ -59,6 +60,5 @@ def _planner(settings: Settings) -> AgentSettings:
         return generator
     if not preset.can_read_only and settings.reviewer.is_set:
         return settings.reviewer
-    return AgentSettings(
-        generator.command, generator.timeout, generator.model
-    )  # Its `args` may let it write.
+    # The generator's `args` are left out, because they may let it write.
+    return AgentSettings(generator.command, generator.timeout, generator.model)

@@ -4,7 +4,7 @@ import shutil
 import threading
 import time
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from textwrap import indent
 
 from harness.cli.output import human_stream, paint, say, say_next, takes_colour, warn, with_reason
@@ -38,6 +38,14 @@ _SECONDS_BETWEEN_LINES = 30
 _ERASE_LINE = "\r\x1b[K"
 
 
+@dataclass(frozen=True)
+class _Running:
+    """A check or an agent that has begun and not ended."""
+
+    label: str
+    began: float
+
+
 class Terminal:
     """A progress callback that prints each update, and says what is running and for how long.
 
@@ -46,7 +54,7 @@ class Terminal:
 
     def __init__(self) -> None:
         self._can_redraw = takes_colour(human_stream())
-        self._running: dict[str, tuple[str, float]] = {}  # its label and when it began, by its id
+        self._running: dict[str, _Running] = {}
         self._timer: threading.Timer | None = None
         self._lock = threading.Lock()
 
@@ -81,9 +89,9 @@ class Terminal:
             case AgentLine(role, text):
                 say(f"  {paint(f'{role} │', dim=True)} {paint(text)}")
             case CheckStarted(check):
-                self._running[check.id] = (f"{check.id} {check.text}", time.monotonic())
+                self._running[check.id] = _Running(f"{check.id} {check.text}", time.monotonic())
             case Busy(text):
-                self._running[text] = (text, time.monotonic())
+                self._running[text] = _Running(text, time.monotonic())
             case CheckEnded(id):
                 self._running.pop(id, None)
             case CheckFinished(check):
@@ -94,12 +102,10 @@ class Terminal:
 
     def _show_running(self) -> None:
         """Name what is running. At a terminal the line is left open, so that the next update can erase it."""
-        seconds = time.monotonic() - min(began for _, began in self._running.values())
-        labels = ", ".join(label for label, _ in self._running.values())
-        line = paint(
-            f"  running  {one_line(labels, shutil.get_terminal_size().columns - 20)}  {seconds:.0f}s",
-            dim=True,
-        )
+        seconds = time.monotonic() - min(running.began for running in self._running.values())
+        labels = ", ".join(running.label for running in self._running.values())
+        width = shutil.get_terminal_size().columns - 20
+        line = paint(f"  running  {one_line(labels, width)}  {seconds:.0f}s", dim=True)
         if self._can_redraw:
             say(_ERASE_LINE + line, end="")
         elif seconds >= _SECONDS_BETWEEN_LINES / 2:
@@ -171,6 +177,7 @@ def _show_requirements(result: Result) -> None:
 
 
 def show_evidence(evidence: Sequence[Evidence]) -> None:
+    """Print the first few pieces of evidence, and how many more there are."""
     if evidence:
         say(f"\n  {paint('Evidence', bold=True)}")
     for piece in evidence[:_MOST_EVIDENCE]:
@@ -180,7 +187,7 @@ def show_evidence(evidence: Sequence[Evidence]) -> None:
 
 
 def _with_held_out_output(finding: Finding, result: Result) -> Finding:
-    """Add what a held-out check's finding leaves out for the agents' sake."""
+    """Add a held-out check's text and output to its finding, which omits them because agents read it."""
     for check in result.checks:
         if check.held_out_as and check.id == finding.criterion:
             return replace(finding, detail=f"{check.text}\n{check.reason}\n{check.output}")

@@ -1,1 +1,1 @@
-"""One file for each command. Each holds a click `command`, and imports its workflow late."""
+"""One module for each command. Each defines a click `command`, and is imported only when that is run."""

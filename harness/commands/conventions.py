@@ -16,7 +16,7 @@ from harness.baseline.workspace import Diff, Workspace
 from harness.cli import options, output
 from harness.cli.output import paint, say
 from harness.cli.terminal import STATUS_COLOURS, show_findings
-from harness.config import find_root, on_disk
+from harness.config import on_disk
 from harness.conventions.enforce import enforce
 from harness.conventions.load import unreviewed_notes
 from harness.conventions.model import Doc
@@ -45,7 +45,7 @@ def command(base: str | None, everything: bool, staged: bool, root: Path | None,
     if everything and base is not None:
         raise click.UsageError("`--all` compares with no base; give either `--all` or `--base`")
     started = time.monotonic()
-    root = (root or find_root(Path.cwd())).resolve()
+    root = options.project_root(root)
     terms = load_terms(on_disk(root), {})
     repository = Repository.around(root)
     if repository is None and (staged or not everything):
@@ -94,6 +94,7 @@ def _changed_files(workspace: Workspace, commit: str | None, staged: bool) -> Di
 
 
 def _staged_tree(workspace: Workspace, repository: Repository) -> Snapshot:
+    """Return what is staged as a snapshot, read from a copy of the index."""
     # `git commit -a` and `git commit FILE` hand their hooks an index of their own.
     index = repository.top / (os.environ.get("GIT_INDEX_FILE") or repository.index)
     with tempfile.TemporaryDirectory() as folder:
@@ -108,7 +109,6 @@ def _show(result: Result, docs: Sequence[Doc], files: str) -> None:
     if result.findings:
         say()
         verdict = count(len(result.findings), "violation")
-    for note in result.notes:
-        say(paint(f"note: {note}", dim=True))
+    output.say_notes(result.notes)
     rules = set(chain.from_iterable(doc.rules for doc in docs))
     say(f"{paint(verdict, STATUS_COLOURS[result.status], bold=True)}  {count(len(rules), 'rule')}, {files}")

@@ -139,6 +139,7 @@ def _require_allowed(file: StoryFile, event: str) -> Move:
 
 
 def _notes(before: Document, move: Move, position: Position) -> Iterator[str]:
+    """Yield what the person should know of a move: a new contract, or an acceptance with no pass."""
     if position.contract_version > read_position(before).contract_version:
         yield f"the contract is now version {position.contract_version}"
     status = last_status(before)

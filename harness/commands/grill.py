@@ -29,10 +29,6 @@ _MAX_LINE_LENGTH = 1000
 _CHANGES_SHOWN = 3
 
 
-def _text_option(name: str, metavar: str, help: str) -> Callable[[options.Command], options.Command]:
-    return click.option(name, metavar=metavar, callback=options.not_blank, help=help)
-
-
 def _number_option(
     name: str, allowed: click.IntRange, help: str
 ) -> Callable[[options.Command], options.Command]:
@@ -57,10 +53,10 @@ _choice_options = options.combine(
         type=click.Choice(["supervised", "autonomous"]),
         help="Whether to pause for a person. Default: supervised.",
     ),
-    _text_option(
+    options.text(
         "--rubric", "FILE", "A rubric file, or `story` for the one that fits implementation stories."
     ),
-    _text_option(
+    options.text(
         "--kind", "KIND", "What the plan is. The default rubric fits product, strategy and experiment."
     ),
     _number_option("--score-target", click.IntRange(0, 100), "The score that passes. Default: 85."),
@@ -84,10 +80,10 @@ def command() -> None:
 
 @command.command()
 @click.argument("plan", type=options.PATH, required=False)
-@_text_option("--agent", "CMD", "A preset or shell command that plays the roles.")
-@_text_option("--judge", "CMD", "Another agent for the judge.")
-@_text_option("--model", "NAME", "The model for the --agent preset.")
-@_text_option("--judge-model", "NAME", "The model for the judge's preset.")
+@options.text("--agent", "CMD", "A preset or shell command that plays the roles.")
+@options.text("--judge", "CMD", "Another agent for the judge.")
+@options.text("--model", "NAME", "The model for the --agent preset.")
+@options.text("--judge-model", "NAME", "The model for the judge's preset.")
 @click.option("--timeout", type=options.AMOUNT, metavar="S", help="Seconds for each role. Default: 1800.")
 @click.option(
     "--source",
@@ -96,7 +92,7 @@ def command() -> None:
     multiple=True,
     help="A file or folder that research may cite. Repeatable. Default: the project root.",
 )
-@_text_option("--answer", "TEXT", "Your answer to the question that paused the run.")
+@options.text("--answer", "TEXT", "Your answer to the question that paused the run.")
 @click.option("--quiet", "-q", is_flag=True, help="Don't show the roles' own output.")
 @options.combine(_run_dir_option, _choice_options, options.budget, options.root, options.as_json)
 def run(

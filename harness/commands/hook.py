@@ -16,18 +16,16 @@ import click
 
 from harness.agents.json_value import JsonValue
 from harness.cli import options, output
+from harness.cli.asking import agent_role
 from harness.config import find_root
 from harness.errors import EnsoError, InputError
 from harness.hook.answer import answer_for
 from harness.hook.session import open_session
 from harness.plan_files import plan_path
 from harness.store import state_folder
-from harness.story_file import (
-    absolute,
-    stand_in_story,
-)
+from harness.story_file import absolute, stand_in_story
 
-_ENDED = ("completed", "failed", "killed", "stopped", "cancelled")
+_ENDED_TASK_STATUSES = ("completed", "failed", "killed", "stopped", "cancelled")
 
 
 class _Hooks(click.Group):
@@ -49,6 +47,7 @@ class _Hooks(click.Group):
 
 
 def _report_unchecked(error: Exception) -> NoReturn:
+    """Tell the person that the story was not checked, and why, and exit with 1."""
     if isinstance(error, click.ClickException):
         words = error.format_message()
     elif isinstance(error, EnsoError | OSError):
@@ -72,7 +71,7 @@ def stop(story: Path | None) -> None:
 
     With no story, the session's change is held to the project's checks and rules.
     """
-    if os.environ.get("ENSO_ROLE"):  # enso started this agent, and evaluates the work itself.
+    if agent_role():  # enso started this agent, and evaluates the work itself.
         output.emit({})
         return
     event = _read_event()
@@ -83,14 +82,16 @@ def stop(story: Path | None) -> None:
     if os.path.isdir(event.text("cwd")):  # noqa: PTH112 (no error for a bad name)
         folders.append(Path(event.text("cwd")))
     path = _find_story(story, folders) if story else stand_in_story(find_root(folders[-1].resolve())).path
-    # Without a name to count by, a day's stops share one allowance.
-    id = event.text("session_id") or f"unnamed on {date.today()}"
-    output.emit(answer_for(open_session(path, id, Path(event.text("transcript_path")))))
+    # Rejections are counted for each session. Those with no id count as one session a day.
+    session_id = event.text("session_id") or f"unnamed on {date.today()}"
+    output.emit(answer_for(open_session(path, session_id, Path(event.text("transcript_path")))))
 
 
 def _is_not_done(event: JsonValue) -> bool:
     """Return whether the agent only plans, or waits for its background tasks, and so claims nothing yet."""
-    is_busy = any(task.text("status") not in _ENDED for task in event["background_tasks"].children())
+    is_busy = any(
+        task.text("status") not in _ENDED_TASK_STATUSES for task in event["background_tasks"].children()
+    )
     return is_busy or event.text("permission_mode") == "plan"
 
 

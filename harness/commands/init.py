@@ -20,8 +20,9 @@ from harness.agents.hook_files import hook_files, with_stop_hook
 from harness.agents.presets import NAMES, load_preset
 from harness.byproducts import is_byproduct
 from harness.cli import options, output
+from harness.cli.asking import agent_role
 from harness.cli.output import paint, say
-from harness.config import SETTINGS_FILES, find_root, has_settings, load_settings, on_disk
+from harness.config import SETTINGS_FILES, has_settings, load_settings, on_disk
 from harness.conventions.load import MAP, MAP_PATHS
 from harness.errors import InputError, Problem
 from harness.files import read_if_present, relative_name, require_writable, write_atomically
@@ -77,7 +78,6 @@ class PlannedFile:
     "agents",
     metavar="CMD",
     multiple=True,
-    callback=options.not_blank,
     help="A preset or command to use. Repeatable: the first generates, the second reviews.",
 )
 @click.option(
@@ -96,7 +96,7 @@ def command(agents: tuple[str, ...], hook: Path | None, skill: bool, root: Path 
 
     It overwrites nothing, so it is safe to run again.
     """
-    root = (root or find_root(Path.cwd())).resolve()
+    root = options.project_root(root)
     agents = _choose_agents(agents)
     load_settings(on_disk(root))  # Broken settings are refused before anything is written.
     languages = _detect_languages(root)
@@ -199,7 +199,9 @@ def _assign_roles(agents: Sequence[str]) -> dict[str, str | None]:
     generator, *others = agents
     for agent in (*others, generator):
         preset = load_preset(agent)
-        if preset.can_read_only if preset else agent != generator:  # A command that works may not review.
+        # A shell command that was given as the generator may not know how to review.
+        can_review = preset.can_read_only if preset else agent != generator
+        if can_review:
             return {"generator": generator, "reviewer": agent}
     return {"generator": generator, "reviewer": None}
 
@@ -216,13 +218,20 @@ def _plan_conventions(root: Path, languages: Sequence[str]) -> list[PlannedFile]
         path = f"conventions/{name}"
         files.append(_plan_new_file(root, path, f"starter rules for {language}", _starter(name)))
         rows += f"| `{_LANGUAGES[language]}` | `{path}` |\n"
-    existing = {
-        (root / name).resolve(): name for name in reversed(_DOCS_FOR_CONTRIBUTORS) if (root / name).is_file()
-    }
-    rows += "".join(f"| `*` | `{name}` |\n" for name in reversed(existing.values()))
+    for path in _docs_for_contributors(root):
+        rows += f"| `*` | `{path}` |\n"
     # The map comes last, so that a second call finishes what an interrupted one began.
     files.append(_plan_new_file(root, MAP, "which docs apply to which files", _starter("map.md", rows=rows)))
     return files
+
+
+def _docs_for_contributors(root: Path) -> list[str]:
+    """Return the project's docs for contributors. A file with several names is listed under the first."""
+    names_by_file: dict[Path, str] = {}
+    for name in _DOCS_FOR_CONTRIBUTORS:
+        if (root / name).is_file():
+            names_by_file.setdefault((root / name).resolve(), name)
+    return list(names_by_file.values())
 
 
 def _plan_hooks(root: Path, agents: Sequence[str], story: Path) -> list[PlannedFile]:
@@ -295,7 +304,7 @@ def _write_files(root: Path, files: Sequence[PlannedFile]) -> None:
         require_writable(root / file.path, file.path)
     for file in changed:
         write_atomically(root / file.path, file.data)
-        if file.action is Action.WROTE and not os.environ.get("ENSO_ROLE"):
+        if file.action is Action.WROTE and not agent_role():
             remember_own(root / file.path, file.data)
 
 

@@ -63,8 +63,7 @@ def _show(result: LintResult) -> None:
     for weakness in result.weaknesses:
         rule = paint(f"[{weakness.rule}]", dim=True)
         say(f"{paint('warning:', 'yellow', bold=True)} {paint(str(weakness.problem))} {rule}")
-    for note in result.notes:
-        say(paint(f"note: {result.story}: {note}", dim=True))
+    output.say_notes(f"{result.story}: {note}" for note in result.notes)
 
 
 def _as_json(result: LintResult) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import click
 
 from harness.cli import options, output
 from harness.cli.terminal import Terminal
-from harness.config import AgentSettings, Settings, find_root, load_settings, on_disk
+from harness.config import AgentSettings, Settings, load_settings, on_disk
 from harness.drafting.new_file import MAX_TITLE, checked_title, create_file, next_story
 from harness.drafting.source_text import read_source
 from harness.drafting.story_text import Draft, story_text, template
@@ -27,9 +27,7 @@ from harness.text import decode, one_line
 @click.option(
     "--from", "source", type=options.PATH, metavar="FILE", help="An issue or other text; `-` is stdin."
 )
-@click.option(
-    "--agent", metavar="CMD", callback=options.not_blank, help="A preset or command that drafts it."
-)
+@options.text("--agent", "CMD", "A preset or command that drafts it.")
 @click.option(
     "--dialect",
     type=click.Choice(["classic", "v1"]),
@@ -54,13 +52,13 @@ def command(
         raise click.UsageError("give the story's title, or `--from FILE`")
     if dialect != "classic" and (source or agent):
         raise InputError("`--from` and `--agent` write a classic story; leave out `--dialect`")
-    root = root.resolve() if root else find_root(Path.cwd())
+    root = options.project_root(root)
     settings = load_settings(on_disk(root))
     draft = Draft(checked_title(" ".join(title)) if title else "")
     if source:
         draft = read_source(_text_of(source), str(source), draft.title)
     if agent:
-        draft = _drafted(root, draft, settings, agent)
+        draft = _draft_with_agent(root, draft, settings, agent)
 
     story_id, path = next_story(root, draft.title)
     text = story_text(draft, story_id) if dialect == "classic" else _v1_text(draft.title, story_id, settings)
@@ -84,8 +82,8 @@ def _text_of(source: Path) -> str:
     return decode(read_input(source, str(source), MAX_STORY_BYTES), str(source))
 
 
-def _drafted(root: Path, asked: Draft, settings: Settings, agent: str) -> Draft:
-    """Have an agent draft it. If it is the generator or the reviewer, it keeps that one's model."""
+def _draft_with_agent(root: Path, asked: Draft, settings: Settings, agent: str) -> Draft:
+    """Return an agent's draft. An agent that is the project's generator or reviewer keeps its model."""
     from harness.drafting.planner import draft_story  # A plain `enso new` needs none of that.
 
     planner = AgentSettings(agent)

@@ -31,7 +31,7 @@ from harness.story_file import gaps_for_verify, open_story
 from harness.text import count, one_line
 
 
-class Shift(StrEnum):
+class Trend(StrEnum):
     """How a check went from the base to the change."""
 
     PROVED = "red to green"
@@ -42,34 +42,33 @@ class Shift(StrEnum):
     UNKNOWN = "not decided"
 
 
-_SHIFTS = {
-    (Outcome.FAIL, Outcome.PASS): Shift.PROVED,
-    (Outcome.PASS, Outcome.PASS): Shift.GREEN,
-    (Outcome.FAIL, Outcome.FAIL): Shift.RED,
-    (Outcome.PASS, Outcome.FAIL): Shift.BROKEN,
+_TRENDS = {
+    (Outcome.FAIL, Outcome.PASS): Trend.PROVED,
+    (Outcome.PASS, Outcome.PASS): Trend.GREEN,
+    (Outcome.FAIL, Outcome.FAIL): Trend.RED,
+    (Outcome.PASS, Outcome.FAIL): Trend.BROKEN,
 }
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """One check, as it ran with the change and on the base."""
+
     check: CheckResult
-    """With the change."""
     before: Trial
 
     @property
-    def shift(self) -> Shift:
-        shift = _SHIFTS.get((self.before.outcome, self.check.result), Shift.UNKNOWN)
-        if shift is Shift.PROVED and not self.before.is_evidence:
-            return Shift.UNPROVED
-        return shift
+    def trend(self) -> Trend:
+        trend = _TRENDS.get((self.before.outcome, self.check.result), Trend.UNKNOWN)
+        if trend is Trend.PROVED and not self.before.is_evidence:
+            return Trend.UNPROVED
+        return trend
 
 
 @click.command()
 @options.story
 @options.base
-@options.setting(
-    "timeout", "--timeout", type=options.AMOUNT, metavar="S", help="Seconds for each check. Default: 600."
-)
+@options.timeout
 @options.root
 @options.as_json
 def command(story: Path, base: str | None, root: Path | None, as_json: bool) -> int:
@@ -105,10 +104,17 @@ def command(story: Path, base: str | None, root: Path | None, as_json: bool) -> 
     comparisons, evidence, notes = project.mask.over((comparisons, evidence, notes))
     _show(file.label, comparisons, evidence, notes)
     if as_json:
-        facts = {"story": file.label, "base": baseline.commit, "proved": bool(evidence)}
-        pieces = [stored.as_json(stored.convert(piece, stored.Evidence)) for piece in evidence]
-        checks = list(map(_as_json, comparisons))
-        output.emit({"schema": "enso.prove/1", **facts, "checks": checks, "evidence": pieces, "notes": notes})
+        output.emit(
+            {
+                "schema": "enso.prove/1",
+                "story": file.label,
+                "base": baseline.commit,
+                "proved": bool(evidence),
+                "checks": [_as_json(comparison) for comparison in comparisons],
+                "evidence": [stored.as_json(stored.convert(piece, stored.Evidence)) for piece in evidence],
+                "notes": notes,
+            }
+        )
     return output.FINE if evidence else output.REJECTED
 
 
@@ -135,7 +141,7 @@ def _run_with_the_change(context: Context) -> dict[str, CheckRun]:
 
 
 def _run(replay: Replay, criterion: Criterion, project: Project) -> CheckRun:
-    """Run one check. It is red if it is green with no test passed."""
+    """Run one check. A test run that exits 0 although no test passed counts as failed."""
     project.progress(CheckStarted(project.mask.over(undecided(criterion))))
     run = replay.run(criterion)
     if is_hollow(criterion, run, replay.copy.root):
@@ -150,28 +156,27 @@ def _show(
     rows = []
     for comparison in comparisons:
         check, before = comparison.check, comparison.before.outcome
-        rows.append((check.id, before, check.result, comparison.shift, one_line(check.text, 60)))
+        rows.append((check.id, before, check.result, comparison.trend, one_line(check.text, 60)))
     say()
     show_table(("check", "base", "change", "so", "criterion"), rows)
     show_evidence(evidence)
     say()
-    for note in notes:
-        say(paint(f"note: {note}", dim=True))
+    output.say_notes(notes)
     verdict = paint("PROVED", "green", bold=True) if evidence else paint("NOT PROVED", "red", bold=True)
-    summary = _summary([comparison.shift for comparison in comparisons], evidence)
+    summary = _summary([comparison.trend for comparison in comparisons], evidence)
     say(f"{verdict}  {paint(f'{story}: {summary}')}")
 
 
-def _summary(shifts: Sequence[Shift], evidence: Sequence[Evidence]) -> str:
-    if Shift.PROVED in shifts:
-        return f"{shifts.count(Shift.PROVED)} of {count(len(shifts), 'check')} went from red to green"
+def _summary(trends: Sequence[Trend], evidence: Sequence[Evidence]) -> str:
+    if Trend.PROVED in trends:
+        return f"{trends.count(Trend.PROVED)} of {count(len(trends), 'check')} went from red to green"
     if evidence:
         return "the new tests notice when the code is spoiled"
-    if Shift.UNPROVED in shifts:
+    if Trend.UNPROVED in trends:
         return "no test that passes with the change fails without it"
-    if Shift.RED in shifts or Shift.BROKEN in shifts:
+    if Trend.RED in trends or Trend.BROKEN in trends:
         return "no check went from red to green, and not all of them pass with the change"
-    if Shift.GREEN in shifts:
+    if Trend.GREEN in trends:
         return "no check went from red to green, so the checks would have passed without the work"
     return "no check went from red to green, as only a reviewer or a person can decide them"
 
@@ -184,7 +189,7 @@ def _as_json(comparison: Comparison) -> dict[str, Any]:
         "text": check.text,
         "before": comparison.before.outcome,
         "after": check.result,
-        "proved": comparison.shift is Shift.PROVED,
+        "proved": comparison.trend is Trend.PROVED,
         "before_log": comparison.before.log,
         "after_log": check.log,
     }

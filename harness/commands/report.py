@@ -31,9 +31,10 @@ def command(story: Path, page: Path | None, markdown: Path | None, root: Path | 
     """
     paths = {name: path for name, path in (("html", page), ("markdown", markdown)) if path}
     if not paths:
-        paths["html"] = state_folder(absolute(story)) / "report.html"  # There it is no stray file.
+        paths["html"] = state_folder(absolute(story)) / "report.html"  # In the project it would be a change.
     check_report_paths(paths.values(), [story])
     write_reports(paths, [last_result(story, root)])
-    if all(path.parent != Path("/dev") for path in paths.values()):  # Else this would become part of it.
+    may_be_on_stdout = any(path.parent == Path("/dev") for path in paths.values())
+    if not may_be_on_stdout:
         output.say(output.paint("\n".join(map(str, paths.values()))))
     return output.FINE

@@ -10,7 +10,7 @@ import click
 from harness.cli import options, output
 from harness.cli.asking import ask_yes_or_no, require_person
 from harness.cli.output import paint, say
-from harness.cli.rulings import Answers, OpenQuestions, walk_through
+from harness.cli.rulings import Answers, OpenQuestions, ask_for_answers
 from harness.files import require_writable
 from harness.loop.locate import locate_to_write
 from harness.masking import MASK
@@ -58,7 +58,7 @@ def command(
         questions = OpenQuestions(named, file.reread())
         is_asked = answers == Answers() and output.at_terminal()
         if is_asked:
-            answers = walk_through(questions)
+            answers = ask_for_answers(questions)
         if not is_asked or answers != Answers():
             words = questions.record(answers).in_words()
 
@@ -77,6 +77,9 @@ def command(
 
 
 def _offer_to_resume(command: str) -> None:
-    """Become the command that resumes the loop, if the person agrees. One with a secret in it is masked."""
+    """Replace this process with the command that resumes the loop, if the person agrees.
+
+    A command in which a secret was masked wouldn't work, so it isn't offered.
+    """
     if MASK not in command and ask_yes_or_no("Resume the loop now?"):
         os.execv(sys.executable, [sys.executable, "-P", "-m", "harness", *shlex.split(command)[1:]])

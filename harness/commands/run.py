@@ -1,6 +1,5 @@
 """`enso run`: loop an agent on one story, or on a backlog of them."""
 
-import os
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,10 +9,10 @@ from pathlib import Path
 import click
 
 from harness.cli import options, output, reporting
-from harness.cli.asking import ask_choice, ask_line
+from harness.cli.asking import agent_role, ask_choice, ask_line
 from harness.cli.options import setting
 from harness.cli.output import paint, say, with_reason
-from harness.cli.rulings import Answers, OpenQuestions, walk_through
+from harness.cli.rulings import Answers, OpenQuestions, ask_for_answers
 from harness.cli.terminal import STATUS_COLOURS, Terminal, show_result, show_table
 from harness.commands.decide import decide
 from harness.errors import InputError
@@ -35,9 +34,7 @@ _LATER = "later"
 
 @click.command()
 @options.any_stories
-@click.option(
-    "--task", metavar="SENTENCE", callback=options.not_blank, help="Have the generator draft the story."
-)
+@options.text("--task", "SENTENCE", "Have the generator draft the story.")
 @click.option("--yes", is_flag=True, help="With --task, begin the work without asking.")
 @setting(
     "generator.command", "--generator", metavar="CMD", help="A preset or shell command that does the work."
@@ -84,9 +81,9 @@ def command(
     if bool(task) == bool(stories):
         raise click.UsageError("name a story, or give `--task SENTENCE`")
     if task:
-        from harness.cli.task import is_agreed, story_for, waiting_for_agreement
+        from harness.cli.task import is_agreed, waiting_for_agreement, write_story_for
 
-        stories = (story_for(task, root, orders.flags),)
+        stories = (write_story_for(task, root, orders.flags),)
         if not (yes or is_agreed()):
             result = waiting_for_agreement(stories[0], orders)
             show_result(result)
@@ -97,7 +94,7 @@ def command(
         return _run_backlog(stories, orders, BacklogOrders(keep_going, worktrees, parallel), several)
 
     result = _run_alone(stories[0], orders)
-    while output.at_terminal() and _person_sends_on(result, stories[0], orders):
+    while output.at_terminal() and _ask_to_go_on(result, stories[0], orders):
         result = _run_alone(stories[0], replace(orders, restart=False))
     reporting.deliver([result], several=False)
     return output.exit_code([result])
@@ -121,23 +118,23 @@ def _is_settled(path: Path, story: Story) -> bool:
     return False
 
 
-def _person_sends_on(result: Result, story: Path, orders: Orders) -> bool:
+def _ask_to_go_on(result: Result, story: Path, orders: Orders) -> bool:
     """Ask a pause's question at the terminal, and return whether the loop is to go on."""
     if result.reason is Reason.HUMAN_GATE:
-        return _person_sends_back(story, orders.root)
-    if result.reason in (None, Reason.BUDGET) or os.environ.get("ENSO_ROLE"):
+        return _ask_at_gate(story, orders.root)
+    if result.reason in (None, Reason.BUDGET) or agent_role():
         return False
     named, file = locate_to_write(story, orders.root, orders.write)
     say(paint("\nAnswer here, or press Enter at each question to leave the loop paused.", dim=True))
     with file.lock(), suppress(click.Abort):
-        answers = walk_through(OpenQuestions(named, file))
+        answers = ask_for_answers(OpenQuestions(named, file))
         if answers != Answers():
             OpenQuestions(named, file.reread()).record(answers)  # The person may have edited it meanwhile.
             return True
     return False
 
 
-def _person_sends_back(story: Path, root: Path | None) -> bool:
+def _ask_at_gate(story: Path, root: Path | None) -> bool:
     """Take the person's decision at a v1 story's gate, and return whether the generator is to go again."""
     events = open_decisions(open_story(story, root).story.document)
     event = ask_choice("Your decision", [*events, _LATER])
@@ -151,9 +148,10 @@ def _person_sends_back(story: Path, root: Path | None) -> bool:
 def _run_backlog(
     stories: Sequence[Path], orders: Orders, backlog_orders: BacklogOrders, several: bool
 ) -> int:
+    """Run stories in the order of their dependencies, deliver the results, and return the exit code."""
     if backlog_orders.parallel > 1:
-        board = Board()
-        backlog = Backlog(orders, backlog_orders, board.show_progress, board.show_result)
+        lines = _StatusLines()
+        backlog = Backlog(orders, backlog_orders, lines.show_progress, lines.show_result)
     else:
         terminal = Terminal()
         backlog = Backlog(orders, backlog_orders, lambda story, update: terminal(update), show_result)
@@ -189,10 +187,10 @@ def _show_closing_table(backlog: Backlog) -> None:
         output.say_next(["enso status"])
 
 
-class Board:
-    """A line for each story that is running.
+class _StatusLines:
+    """Shows a line for each of the stories that run in parallel.
 
-    At a terminal they are redrawn; piped, each stage is a new line.
+    At a terminal the lines are redrawn. In a pipe, each stage is a new line.
     """
 
     def __init__(self) -> None:
@@ -231,6 +229,7 @@ class Board:
 
 
 def _activity(update: Update) -> str:
+    """Return a few words on what a story is doing now."""
     match update:
         case AgentLine(role, text):
             return f"{role}: {text}"

@@ -5,11 +5,10 @@ No proposal is ever run, and the story changes only under `--write`.
 
 import difflib
 import json
-import os
 import re
 from collections.abc import Collection, Iterator
 from contextlib import nullcontext, suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,6 +22,7 @@ from harness.agents.replies import read_json
 from harness.baseline.sharpenings import remember_sharpened
 from harness.baseline.workspace import Workspace, watch_for_writes
 from harness.cli import options, output
+from harness.cli.asking import agent_role
 from harness.cli.output import paint, say
 from harness.cli.terminal import Terminal
 from harness.config import load_settings
@@ -61,11 +61,18 @@ _LIST_START = re.compile(r'\[\s*\{\s*"|^\s*\[\s*\]\s*$', re.MULTILINE)  # `[{"`,
 
 
 @dataclass(frozen=True)
+class Dropped:
+    """A proposal that isn't fit to go into the story."""
+
+    proposal: Proposal
+    reason: str
+
+
+@dataclass(frozen=True)
 class SharpenResult:
     story: str
     kept: tuple[Proposal, ...] = ()
-    dropped: tuple[tuple[Proposal, str], ...] = ()
-    """Each with the reason."""
+    dropped: tuple[Dropped, ...] = ()
     left: tuple[str, ...] = ()
     """The ids of the criteria that still need judging."""
     diff: str = ""
@@ -74,12 +81,7 @@ class SharpenResult:
 
 @click.command()
 @options.story
-@click.option(
-    "--agent",
-    metavar="CMD",
-    callback=options.not_blank,
-    help="A preset or shell command that proposes. Default: the reviewer.",
-)
+@options.text("--agent", "CMD", "A preset or shell command that proposes. Default: the reviewer.")
 @click.option("--write", is_flag=True, help="Put the proposals into the story.")
 @options.root
 @options.as_json
@@ -145,13 +147,12 @@ def _sharpen(story_file: StoryFile, agent_command: str | None, write: bool) -> S
             story = with_proposal(story, vetted)
             kept.append(vetted)
         except UnfitProposal as reason:
-            masked = Proposal(mask(proposal.id), mask(proposal.command), mask(proposal.pass_when))
-            dropped.append((masked, mask(str(reason))))
+            dropped.append(mask.over(Dropped(proposal, str(reason))))
 
     diff = mask(_diff(story_file.story, story, story_file.label))
     written = write and bool(kept)
     if written:
-        if not os.environ.get("ENSO_ROLE"):  # An agent's sharpening must still go to a person.
+        if not agent_role():  # An agent's sharpening must still go to a person.
             remember_sharpened(story_file.home, story_file.story, story, [proposal.id for proposal in kept])
         story_file.save(story.document)
     left = tuple(_prose_checks(story))
@@ -180,8 +181,8 @@ def _proposals_for(story_file: StoryFile, project: Project, write: bool) -> list
     if agent is None:
         raise InputError("there is no agent to ask; pass `--agent CMD`, or set `reviewer.command`")
     proposals = _ask_for_proposals(story_file, agent)
-    public = [proposal for proposal in proposals if agent.shell.mask.over(proposal) == proposal]
-    save(path, stored.Proposals(asked, tuple((one.id, one.command, one.pass_when) for one in public)))
+    without_secrets = [astuple(proposal) for proposal in proposals if project.mask.over(proposal) == proposal]
+    save(path, stored.Proposals(asked, tuple(without_secrets)))
     return proposals
 
 
@@ -204,6 +205,9 @@ def _ask_for_proposals(story_file: StoryFile, agent: Agent) -> list[Proposal]:
     with Workspace.open(story_file.root, story_file.repository, logs) as workspace:
         unchanged = watch_for_writes(workspace, _ROLE, [story_file.path])
         return agent.ask(request, logs, partial(read_proposals, ids=prose), unchanged)
+
+
+# Reading the agent's reply
 
 
 def read_proposals(reply: str, ids: Collection[str]) -> list[Proposal]:
@@ -273,6 +277,9 @@ def _read_proposal(key: str | None, entry: Any) -> Proposal | None:
     if arrow_form:
         script, expectation = arrow_form.groups()
     return Proposal(check_id.strip(), script, _NAMED_EXPECTATIONS.get(expectation, expectation))
+
+
+# Writing a proposal into the story
 
 
 def with_proposal(story: Story, proposal: Proposal) -> Story:
@@ -363,6 +370,9 @@ def _v1_edits(story: Story, check: Criterion, proposal: Proposal) -> Iterator[li
     yield splices
 
 
+# Output
+
+
 def _diff(before: Story, after: Story, label: str) -> str:
     old_lines = [line.rstrip("\r\n") for line in before.document.lines]
     new_lines = [line.rstrip("\r\n") for line in after.document.lines]
@@ -373,9 +383,9 @@ def _diff(before: Story, after: Story, label: str) -> str:
 def _show(result: SharpenResult) -> None:
     if result.diff:
         output.say_diff(result.diff.split("\n"))
-    for proposal, reason in result.dropped:
-        what = f"{one_line(proposal.id, 40)}: {one_line(proposal.command, 100)}"
-        say(paint(f"dropped {what}: {reason}", "yellow"))
+    for dropped in result.dropped:
+        what = f"{one_line(dropped.proposal.id, 40)}: {one_line(dropped.proposal.command, 100)}"
+        say(paint(f"dropped {what}: {dropped.reason}", "yellow"))
     if result.left:
         say(paint(f"still for a reviewer or a person: {listing(result.left, 20)}", dim=True))
     say(paint(f"{result.story}: {_summary(result)}", bold=True))
@@ -397,7 +407,7 @@ def _as_json(result: SharpenResult) -> dict[str, Any]:
         "schema": "enso.sharpen/1",
         "story": result.story,
         "kept": [asdict(proposal) for proposal in result.kept],
-        "dropped": [{**asdict(proposal), "reason": reason} for proposal, reason in result.dropped],
+        "dropped": [{**asdict(dropped.proposal), "reason": dropped.reason} for dropped in result.dropped],
         "left": result.left,
         "diff": result.diff,
         "written": result.written,

@@ -11,7 +11,6 @@ from harness import stored
 from harness.cli import options, output
 from harness.cli.output import paint, say, with_reason
 from harness.cli.terminal import show_findings, show_table
-from harness.config import find_root
 from harness.errors import InputError
 from harness.files import relative_name
 from harness.loop.lifecycle import decide_commands, open_decisions
@@ -28,8 +27,14 @@ from harness.story.model import Story
 from harness.story.records import LoopRecord, read_record
 from harness.story_file import COMPLETED, STORIES, StoryFile, expand, stories_in
 
-_Needs = tuple[str | None, list[str]]
-"""What a person is needed for, if anything, and the commands to type next."""
+
+@dataclass(frozen=True)
+class _NextStep:
+    """How a story goes on."""
+
+    commands: Sequence[str] = ()
+    waiting: str | None = None
+    """What a person is needed for."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +78,7 @@ def command(stories: tuple[Path, ...], root: Path | None, as_json: bool) -> None
 
 def _statuses(paths: Sequence[Path], root: Path | None) -> list[StoryStatus]:
     """Return the status of these stories, or of all in the project. In a listing, a broken one is a row."""
-    home = (root or find_root(Path.cwd())).resolve()
+    home = options.project_root(root)
     found = list(expand(paths)) or [*stories_in(home / STORIES), *stories_in(home / COMPLETED)]
     statuses = []
     for path in found:
@@ -89,7 +94,7 @@ def _statuses(paths: Sequence[Path], root: Path | None) -> list[StoryStatus]:
 
 
 def _status(named: StoryFile, file: StoryFile) -> StoryStatus:
-    """`named` is the story in this checkout, and `file` is where its loop is."""
+    """Return a story's status. `named` is the story in this checkout, and `file` is where its loop is."""
     story, record = file.story, read_record(file.story.document)
     state = state_name(file.path, story)
     status = StoryStatus(named.label, state, story.id, story.title, story.dialect)
@@ -99,54 +104,59 @@ def _status(named: StoryFile, file: StoryFile) -> StoryStatus:
         status = replace(status, worktree=str(file.top))
 
     if format_of(story).has_lifecycle:
-        waiting, commands = _lifecycle_needs(named, story, state, resume)
+        step = _lifecycle_step(named, story, state, resume)
     elif state == "completed":
-        waiting, commands = None, []
+        step = _NextStep()
     else:
-        waiting, commands = _loop_needs(named, file, record, resume)
+        step = _loop_step(named, file, record, resume)
     is_interrupted = state == "RUNNING" and not is_running(file.path)
-    status = replace(status, waiting=waiting, next_commands=tuple(commands), interrupted=is_interrupted)
+    status = replace(
+        status, waiting=step.waiting, next_commands=tuple(step.commands), interrupted=is_interrupted
+    )
 
     if record:
         status = replace(status, iteration=record.iteration, max_iterations=record.limit)
         if state in (record.status, State.EVALUATION_REVIEW):
             status = replace(status, reason=record.reason)
-        if waiting:
+        if step.waiting:
             findings = tuple(replace(finding, stamp="") for finding in record.findings)
             status = replace(status, findings=findings)
     return status
 
 
-def _loop_needs(named: StoryFile, file: StoryFile, record: LoopRecord | None, resume: str) -> _Needs:
+def _loop_step(named: StoryFile, file: StoryFile, record: LoopRecord | None, resume: str) -> _NextStep:
+    """Return the next step of a story that has no lifecycle, going by its loop's record."""
     if record and record.status == "ACCEPTED":
-        return None, [f"enso done {named.typed}"] if file is named else []
+        return _NextStep([f"enso done {named.typed}"] if file is named else [])
     if record is None or not record.is_paused:
-        return None, [resume]
+        return _NextStep([resume])
     is_ruled = any(ruling.digest not in record.rulings for ruling in read_rulings(file.story))
     is_amended = record.contract and record.contract != contract_digest(file.story)
     if is_ruled or is_amended:
-        return None, [resume]
+        return _NextStep([resume])
     if record.reason is Reason.BUDGET:
-        return "a new budget", [resume]
+        return _NextStep([resume], "a new budget")
     subject = subject_of(record.findings)
     if subject and subject.tier is Tier.SUBJECTIVE:
-        return question_in_loop(subject, record.findings, named.typed)
+        question, answers = question_in_loop(subject, record.findings, named.typed)
+        return _NextStep(answers, question)
     state = state_of(file)
     if state and state.result and state.result.question:
-        return state.result.question, list(state.result.next_commands)
+        return _NextStep(state.result.next_commands, state.result.question)
     about = subject.message if subject else "the pause"
-    return f"a ruling on {about}", [f"enso rule {named.typed}"]
+    return _NextStep([f"enso rule {named.typed}"], f"a ruling on {about}")
 
 
-def _lifecycle_needs(named: StoryFile, story: Story, state: str, resume: str) -> _Needs:
+def _lifecycle_step(named: StoryFile, story: Story, state: str, resume: str) -> _NextStep:
+    """Return the next step of an enso.story/v1 story, going by its state."""
     if story.problems:
-        return str(story.problems[0]), [f"enso lint {named.typed}"]
+        return _NextStep([f"enso lint {named.typed}"], str(story.problems[0]))
     if state == State.DONE:
-        return None, []
+        return _NextStep()
     if state in RUNNABLE:
-        return None, [resume]
+        return _NextStep([resume])
     events = ", ".join(open_decisions(story.document))
-    return f"a decision: {events}", decide_commands(story.document, named.typed)
+    return _NextStep(decide_commands(story.document, named.typed), f"a decision: {events}")
 
 
 def _cells(status: StoryStatus) -> tuple[str, ...]:

@@ -7,7 +7,6 @@ import click
 from harness.checks.held_out import read_held_out
 from harness.cli import options, output, reporting
 from harness.cli.terminal import Terminal, show_result
-from harness.config import find_root
 from harness.evaluation.verifier import Options
 from harness.evaluation.verify import verify_paths
 from harness.story_file import holds_stories
@@ -37,7 +36,7 @@ def command(
     if not stories:
         from harness.evaluation.no_story import stories_of_the_branch, verify_the_change
 
-        home = root.resolve() if root else find_root(Path.cwd())
+        home = options.project_root(root)
         stories = tuple(stories_of_the_branch(home, base))
     if stories:
         results = verify_paths(stories, root, write, asked, show_result)

@@ -1,7 +1,7 @@
 """The stored forms of a run and of an iteration under way, and the reading and writing of `state.json`.
 
 The `Stored` types are the format: their fields' names, order and defaults, and the values of their enums.
-They follow the rules in `harness.stored`, whose `convert` copies them to and from `records` by attribute name.
+They follow the rules of `harness.stored`, whose `convert` copies them to and from `records`.
 
 `state.json` is laid out as the grill-loop skill has it. Ours is sealed with a digest, so that an edit shows.
 The skill's has no seal, and is taken as it is found.

@@ -89,15 +89,6 @@ def _from_errors(result: Result) -> Iterator[Objection]:
 
 def _from_finding(result: Result, finding: Finding, check: CheckResult | None) -> Objection:
     """Return a finding's objection. `check` is the one that the finding names, if it names any."""
-    line = None
-    if finding.file:
-        line = finding.line
-    elif check and not check.held_out_as:
-        line = check.line or None
-    for requirement in result.requirements:
-        if requirement.id == finding.criterion and not finding.file:
-            line = requirement.line
-
     kind: str = finding.source
     explained_check = None
     if check and check.result is not Outcome.PASS and finding.source is Source.CHECK:
@@ -105,17 +96,38 @@ def _from_finding(result: Result, finding: Finding, check: CheckResult | None) -
         if check.result is Outcome.NOT_RUN:
             kind = UNDECIDED
 
+    detail = finding.detail
+    if check and check.held_out_as:  # Its finding says little, because agents read that.
+        detail = f"{check.text}\n{check.output}"
+
     return Objection(
         kind=kind,
         message=finding.message,
         key=finding.key,
         path=repository_path(result, finding.file),
-        line=line,
+        line=_line_of(finding, check, result),
         for_a_person=finding.tier is Tier.SUBJECTIVE,
-        detail=f"{check.text}\n{check.output}" if check and check.held_out_as else finding.detail,
+        detail=detail,
         citation=finding.citation,
         check=explained_check,
     )
+
+
+def _line_of(finding: Finding, check: CheckResult | None, result: Result) -> int | None:
+    """Return a finding's line in its file or, if it names no file, the story's line that it is about."""
+    if finding.file:
+        return finding.line
+    for requirement in result.requirements:
+        if requirement.id == finding.criterion:
+            return requirement.line
+    return _line_in_story(check) if check else None
+
+
+def _line_in_story(check: CheckResult) -> int | None:
+    """Return a check's line, or None if it isn't written in the story."""
+    if check.held_out_as or not check.line:
+        return None
+    return check.line
 
 
 def _from_check(result: Result, check: CheckResult) -> Objection:
@@ -132,7 +144,7 @@ def _from_check(result: Result, check: CheckResult) -> Objection:
         message=message,
         key=check.text,
         path=repository_path(result),
-        line=None if check.held_out_as else check.line or None,
+        line=_line_in_story(check),
         for_a_person=is_undecided,
         detail=check.output,
         check=check.id,
