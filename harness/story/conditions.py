@@ -12,6 +12,8 @@ COUNTS = ("tests_passed", "new_tests_passed")
 """The subjects that are numbers of tests."""
 Operator = Literal["==", "!=", "<", "<=", ">", ">=", "contains", "matches"]
 
+_JSON = json.JSONEncoder(ensure_ascii=False)
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -20,7 +22,7 @@ class Comparison:
     value: str | int | float
 
     def __str__(self) -> str:
-        return f"{self.subject} {self.operator} {json.dumps(self.value, ensure_ascii=False)}"
+        return f"{self.subject} {self.operator} {_JSON.encode(self.value)}"
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,8 @@ def parts_of(condition: Condition) -> tuple[Condition, ...]:
 
 def all_of(*conditions: Condition) -> Condition:
     """Return one condition that asks for all of these, without repeating a part."""
+    if len(conditions) == 1 and not isinstance(conditions[0], Joined):
+        return conditions[0]
     parts: list[Condition] = []
     for condition in conditions:
         parts += parts_of(condition)

@@ -25,6 +25,12 @@ _OPENS_WITH_KEY = r"\s*[\"']?[\w.$-][\w .-]*[\"']?\s*:"
 _EMPTY_ITEM = re.compile(r"(?m)(?<=[*:]\n)-[ \t]*$")
 # A no-break space, as pasted from a web page, would turn a heading or an item into plain text.
 _NO_BREAK_SPACE_AFTER_MARKER = r"(?m)^([ \t>]*+(?:#{1,6}|[-*+]|\d{1,9}[.)]))\xa0"
+# markdown-it tries these rules on every list item, so each is left out for text that lacks its sign.
+_SIGN_BY_RULE = {
+    "lheading": re.compile(r"[=-][ \t]*(?:[\r\n]|\Z)"),  # the end of a heading's underline
+    "table": re.compile(r"-[ \t|:]*(?:[\r\n]|\Z)"),  # the end of the row below a table's header
+    "reference": re.compile(r"\]:"),
+}
 # The keys of the sections that the loop writes into a story.
 _RECORD_KEY = re.compile(
     r"loop state|(?:execution notes|evaluation result)(?: after)? iteration \d+|loop paused(?: .*)?"
@@ -136,7 +142,7 @@ class Document:
         """Return the block tokens of text that stands at line `start`. Their maps count from that line."""
         if "\xa0" in text:
             text = re.sub(_NO_BREAK_SPACE_AFTER_MARKER, r"\1 ", text)
-        tokens = _parser().parse(_EMPTY_ITEM.sub("", text))
+        tokens = _block_tokens(_EMPTY_ITEM.sub("", text))
         for token in tokens:
             if token.level >= MAX_NESTING - 1 and token.map:
                 message = f"lists or quotes nest more than {MAX_NESTING // 2 - 1} deep; flatten them"
@@ -252,11 +258,16 @@ class Document:
             return ""
         block = self.source(Span(last.map[0], len(self.lines)))
         for closer in ("", last.markup, "-->", "</pre>", "?>", "]]>"):
-            if _parser().parse(f"{block}\n{closer}\n\n# end")[-1].type == "heading_close":
+            if _block_tokens(f"{block}\n{closer}\n\n# end")[-1].type == "heading_close":
                 return closer
         return ""
 
 
+def _block_tokens(text: str) -> list[Token]:
+    unneeded = tuple(rule for rule, sign in _SIGN_BY_RULE.items() if not sign.search(text))
+    return _parser_without(unneeded).parse(text)
+
+
 @cache
-def _parser() -> MarkdownIt:
-    return MarkdownIt("commonmark", {"maxNesting": MAX_NESTING}).enable("table").disable("inline")
+def _parser_without(rules: tuple[str, ...]) -> MarkdownIt:
+    return MarkdownIt("commonmark", {"maxNesting": MAX_NESTING}).enable("table").disable(["inline", *rules])

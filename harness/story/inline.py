@@ -56,6 +56,8 @@ def _code_spans(text: str) -> Iterator[_CodeSpan]:
 
 def split_code_spans(text: str) -> list[str]:
     """Split text into prose and code in turn: the odd items are the contents of code spans."""
+    if "`" not in text:
+        return [text]
     has_only_simple_spans = (
         "``" not in text and "\\`" not in text and "\n" not in text and text.count("`") % 2 == 0
     )
@@ -83,6 +85,8 @@ def first_code_in(text: str) -> str:
 
 def outside_code(text: str) -> str:
     """Return text of the same length, with each code span overwritten by underscores."""
+    if "`" not in text:
+        return text
     pieces = []
     position = 0
     for span in _code_spans(text):

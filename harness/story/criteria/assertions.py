@@ -13,7 +13,7 @@ from harness.story.vocabulary import phrases
 _LONGEST_LINE = 2000
 
 # A quick test that saves compiling the other patterns for most lines.
-_CUE = r"exist|contain|includ|present|created|deleted|removed|absent|gone"
+_CUE = re.compile(r"exist|contain|includ|present|created|deleted|removed|absent|gone")
 # A path without backticks, at the start of the line.
 _BARE_PATH = r"^[\w-]*+[./][\w./-]+(?= )"
 # "the new file "
@@ -43,7 +43,7 @@ _NOT_A_PATH = r"[<>{}()=:$|\\\n]|\.\.\.|^[/@-]|^[A-Z]+ /"
 
 def assertions_in(text: str) -> tuple[Assertion, ...]:
     """Return what a line asserts of files, or nothing if it says anything more or is unclear."""
-    if len(text) > _LONGEST_LINE or "` → " in text or not re.search(_CUE, text):
+    if len(text) > _LONGEST_LINE or "` → " in text or not _CUE.search(text):
         return ()
     words, literals = with_literals(text.strip().removesuffix("."), also=_BARE_PATH)
     match = re.fullmatch(_SENTENCE, words)

@@ -167,7 +167,7 @@ def _sets_state(line: _Line) -> bool:
     return re.search(_SETS_STATE, line.command[:LONGEST_COMMAND], re.DOTALL) is not None
 
 
-def _only_prepares(line: _Line) -> bool:
+def _only_sets_state(line: _Line) -> bool:
     """Return whether a command sets state for later ones, and checks nothing itself."""
     return _sets_state(line) and "&&" not in line.command
 
@@ -182,7 +182,7 @@ def _split_at_hazard(lines: list[_Line]) -> list[list[_Line]]:
     for index, line in enumerate(lines):
         if not hazard_in(line.command):
             continue
-        if all(map(_only_prepares, lines[:index])) or not hazard_in(_script_text(lines)):
+        if all(map(_only_sets_state, lines[:index])) or not hazard_in(_script_text(lines)):
             break
         return [lines[:index], lines[index:]]
     return [lines]
@@ -196,7 +196,7 @@ def _script_call(lines: list[_Line]) -> Call:
     """Return one call for commands that must run together."""
     calls = [_line_call(line) for line in lines]
     script = _script_text(lines)
-    if all(map(_only_prepares, lines[:-1])):
+    if all(map(_only_sets_state, lines[:-1])):
         call = replace(calls[-1], command=script)
         if not call.claim:
             call = replace(call, claim=calls[0].claim)

@@ -31,11 +31,13 @@ def pair_at(blocks: Sequence[Block], start: int) -> int:
     first = blocks[start]
     is_single = first.kind in ("fence", "paragraph") or (first.kind == "item" and len(first.children) == 1)
     middle = start + _command_length(blocks[start : start + 2])
-    if middle >= len(blocks) or not is_single or EXPECTED.match(own_text(first)):
+    if middle >= len(blocks) or not is_single:
         return 0
     text = own_text(blocks[middle])
     follows_fence = blocks[middle - 1].kind == "fence" and blocks[middle].kind == "paragraph"
     if not (EXPECTED.match(text) or (follows_fence and re.match(_AFTER_A_FENCE, text))):
+        return 0
+    if EXPECTED.match(own_text(first)):
         return 0
     if is_title(text):
         return _end_of_details(blocks, middle) - start

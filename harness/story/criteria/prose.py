@@ -9,6 +9,7 @@ The `lead` of a code span is the prose before it, and its `tail` the prose after
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import islice
 
 from harness.errors import InputError
@@ -211,6 +212,7 @@ def _is_opening(lead: str) -> bool:
     return re.fullmatch(rf"(?:{any_of('opening_words')}\b[:：,]? ?){{0,8}}", lead) is not None
 
 
+@lru_cache(maxsize=64)  # The checks of a story say the same few things around different commands.
 def _only_mentions(lead: str) -> bool:
     """Return whether a lead shows that the command after it is not to be run here and now."""
     forbids = r"\b(?:don['’]t|never|without|avoid|instead of|no need to|not) (?:\w+ )?(?:run\w*|use|call)\b"
@@ -224,6 +226,7 @@ def _only_mentions(lead: str) -> bool:
     return re.search("|".join(signs), lead) is not None
 
 
+@lru_cache(maxsize=64)
 def _talks_about_command(tail: str) -> bool:
     """Return whether a tail is about the command itself, as "is documented" is, and not about running it."""
     noun = r"(?:command|script|target|flag|option|example|step|call|line|instruction|output)s? "

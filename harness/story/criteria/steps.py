@@ -120,7 +120,7 @@ def _english_step(call: Call, parsed: ParsedCommand) -> ExplainedStep:
     if english.is_hedged:
         return _judged_step(call.command, parsed, [], unread)
     asked = english.demands
-    if exit_status.gives_verdict(parsed) and not english.may_fail and not _aims_of(asked):
+    if not _aims_of(asked) and exit_status.gives_verdict(parsed) and not english.may_fail:
         asked = [demands.SUCCESS, *asked]
     return _judged_step(call.command, parsed, asked, unread)
 
@@ -178,10 +178,10 @@ def _decided_step(command: str, parsed: ParsedCommand, asked: list[Demand]) -> E
     rests_on_exit_code = Aim.SUCCESS in aims or Aim.FAILURE in aims or not reads_output
     if not aims:
         asked = [demands.SUCCESS, *asked]
-    if rests_on_exit_code and exit_status.is_masked(parsed):
+    step = _step_for_demands(command, parsed, asked)
+    if rests_on_exit_code and step.masked:
         return _judged_step(command, parsed, asked, "its output, since it hides its exit code")
-    expect = main_expectation(demand.expect for demand in asked)
-    return ExplainedStep(_step_for_demands(command, parsed, asked), expect, _in_words(asked))
+    return ExplainedStep(step, main_expectation(demand.expect for demand in asked), _in_words(asked))
 
 
 def _judged_step(command: str, parsed: ParsedCommand, asked: list[Demand], judged: str) -> ExplainedStep:

@@ -5,9 +5,9 @@ to decline a clause that doesn't suit its command, and the next wording is then 
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from harness.shell import exit_status, programs
 from harness.shell.parser import ParsedCommand
@@ -90,10 +90,6 @@ class _ClauseKind:
     read: Callable[[Clause], list[Demand]]
 
     @cached_property
-    def cue_pattern(self) -> re.Pattern[str]:
-        return re.compile(self.cue)
-
-    @cached_property
     def pattern(self) -> re.Pattern[str]:
         return re.compile(f"(?:{self.wording}){_END_OF_CLAUSE}")
 
@@ -105,20 +101,20 @@ def read_clause(
 
     There are none if it isn't understood. `literals` are those from `start` on.
     """
-    for kind, match in _fitting_kinds(words, start):
+    for kind in _kinds_with_a_cue(words, start):
+        match = kind.pattern.match(words, start)
+        if not match:
+            continue
         asked = kind.read(Clause(match, literals[: match[0].count("§")], parsed))
         if asked:
             return asked, match.end()
     return [], start
 
 
-def _fitting_kinds(words: str, start: int) -> Iterator[tuple[_ClauseKind, re.Match[str]]]:
-    """Yield each kind of clause whose wording fits the words at `start`, with its match."""
-    for kind in _CLAUSE_KINDS:
-        if kind.cue_pattern.search(words, start, start + 200):
-            match = kind.pattern.match(words, start)
-            if match:
-                yield kind, match
+@lru_cache(maxsize=64)  # The checks of a story say the same few things of different commands.
+def _kinds_with_a_cue(words: str, start: int) -> tuple[_ClauseKind, ...]:
+    """Return the kinds of clause whose cue is found soon after `start`."""
+    return tuple(kind for kind in _CLAUSE_KINDS if re.compile(kind.cue).search(words, start, start + 200))
 
 
 def is_plain_search(parsed: ParsedCommand) -> bool:

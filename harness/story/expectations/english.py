@@ -26,6 +26,8 @@ _BETWEEN_CLAUSES = (
     r"(?:[=-]>|[\s,;:.!)—–→·✅✓✔-]|\b(?:and|then|that|expect(?:ed|s)?(?: output| result)?(?=:| )|assert(?=:)"
     r"|pass(?:es)? when|(?:to )?(?:verify|confirm|ensure|make sure|check that))\b)*+"
 )
+# "passes" and no more, in another language.
+_ONLY_FOREIGN_SUCCESS = rf"\W*{any_of('foreign_success')}\W*"
 _REST_OF_SENTENCE = r"(?:[^;.(]|\.(?=\S))*+"
 # A clause that asks for nothing: "from the repo root", "fix any failures", "including the new cases".
 _REMARK = (
@@ -101,10 +103,12 @@ class Interpretation:
 
 def read_expectation(text: str, parsed: ParsedCommand) -> Interpretation:
     """Read what a line says after its command, such as "exits 1 and prints `usage`"."""
+    if not text:
+        return Interpretation()
     if len(text) > _LONGEST_TEXT:
         return Interpretation(unread=[text])
     words, literals = with_literals(text)
-    if gives_verdict(parsed) and re.fullmatch(rf"\W*{any_of('foreign_success')}\W*", words):
+    if re.fullmatch(_ONLY_FOREIGN_SUCCESS, words) and gives_verdict(parsed):
         return Interpretation([demands.SUCCESS])
     words, counts = _split_counts(words, parsed)
     result = _read_clauses(re.sub(_TALLY_IN_BRACKETS, "", words), literals, parsed, is_aside=False)
@@ -114,7 +118,7 @@ def read_expectation(text: str, parsed: ParsedCommand) -> Interpretation:
 
 def _split_counts(words: str, parsed: ParsedCommand) -> tuple[str, list[Demand]]:
     """Take the numbers of tests out of the words, unless the command runs none, or they may count others."""
-    is_about_tests = re.search(r"test|pass", words) or (gives_verdict(parsed) and re.search(r"\d", words))
+    is_about_tests = re.search(r"test|pass", words) or (re.search(r"\d", words) and gives_verdict(parsed))
     if is_about_tests and may_run_tests(parsed):
         return split_counts(words)
     return words, []
