@@ -10,8 +10,9 @@ import pytest
 
 from tests.support import story_text
 
-WORK = 'n=${ENSO_STORY%.md}; n=${n##*0}; mkdir -p src; ls src > src/$n.seen; echo $n >> "$ORDER"; '
-DOES = WORK + "touch src/$n"
+# A generator that notes its story's number in $ORDER, and what it found in src/, but doesn't do the work.
+ONLY_LOOKS = 'n=${ENSO_STORY%.md}; n=${n##*0}; mkdir -p src; ls src > src/$n.seen; echo $n >> "$ORDER"; '
+DOES = ONLY_LOOKS + "touch src/$n"
 FORGED = {"format": 1, "id": "x", "invoked": "", "max_iterations": 3, "status": "ACCEPTED"}
 
 
@@ -30,9 +31,9 @@ def backlog(project, *needs, files=None):
     stories = {}
     for number, need in enumerate(needs, 1):
         text = story_text(f"`test -f src/{number}` passes").replace("STORY-001", f"STORY-00{number}")
-        stories[path(number)] = (
-            text.replace("## Goal", f"**Depends on:** STORY-00{need}\n\n## Goal") if need else text
-        )
+        if need:
+            text = text.replace("## Goal", f"**Depends on:** STORY-00{need}\n\n## Goal")
+        stories[path(number)] = text
     project.commit({**stories, **(files or {})})
 
 
@@ -43,7 +44,8 @@ def run(project, generator, *flags):
 
 
 def statuses(call):
-    return {each["story"][-4]: each["status"] for each in call.json["stories"]}
+    """Each story's status, by the last digit of its number."""
+    return {result["story"][-4]: result["status"] for result in call.json["stories"]}
 
 
 def test_stories_run_in_dependency_order_and_again_only_if_they_must(project, order):
@@ -66,11 +68,11 @@ def test_a_bad_story_is_named_before_any_starts(project, order):
 
 def test_the_first_story_that_is_not_accepted_stops_the_rest_unless_told_to_keep_going(project, order):
     backlog(project, None, 1, None, None)
-    generator = WORK + "[ $n = 3 ] && exit 1; [ $n = 1 ] || touch src/$n"
+    generator = ONLY_LOOKS + "[ $n = 3 ] && exit 1; [ $n = 1 ] || touch src/$n"
     assert statuses(run(project, generator)) == {"1": "EXHAUSTED"}
     call = run(project, generator, "--keep-going")
     assert (call.code, statuses(call)) == (4, {"1": "EXHAUSTED", "3": "ERROR", "4": "ACCEPTED"})
-    assert [each["story"] for each in call.json["unstarted"]] == [path(2)]
+    assert [row["story"] for row in call.json["unstarted"]] == [path(2)]
     assert all(word in call.stderr for word in ("Open question", "not started", "how should the work go on?"))
 
 
@@ -79,7 +81,7 @@ def test_hooks_get_each_new_result_once(project, tmp_path):
         f"on_{name} = '(cat; echo) >> {tmp_path}/{name}; exit 1'\n" for name in ("accept", "pause")
     )
     backlog(project, None, None, files={"enso.toml": hooks})
-    assert [run(project, WORK + "touch src/1").code for _ in range(2)] == [3, 3]
+    assert [run(project, ONLY_LOOKS + "touch src/1").code for _ in range(2)] == [3, 3]
     heard = {name: json.loads((tmp_path / name).read_text())["story"] for name in ("accept", "pause")}
     assert heard == {"accept": path(1), "pause": path(2)}
 
@@ -87,9 +89,9 @@ def test_hooks_get_each_new_result_once(project, tmp_path):
 def test_a_spent_budget_pauses_and_resumes_with_no_ruling(project, order):
     backlog(project, None, None)
     call = run(project, DOES, "--budget-minutes", "0.0001", "--keep-going")
-    assert (call.code, [each["reason"] for each in call.json["stories"]], order()) == (3, ["BUDGET"], [])
+    assert (call.code, [result["reason"] for result in call.json["stories"]], order()) == (3, ["BUDGET"], [])
     assert "BUDGET" in project.read()
-    assert [each["iteration"] for each in run(project, DOES).json["stories"]] == [1, 1]
+    assert [result["iteration"] for result in run(project, DOES).json["stories"]] == [1, 1]
 
 
 def test_parallel_stories_share_one_budget(project, tmp_path, monkeypatch):
@@ -99,7 +101,7 @@ def test_parallel_stories_share_one_budget(project, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
     backlog(project, None, 1)
     call = run(project, "claude", "--worktrees", "--parallel", "2", "--budget-usd", "2", "--reviewer", "none")
-    assert [each["reason"] for each in call.json["stories"]] == [None, "BUDGET"]
+    assert [result["reason"] for result in call.json["stories"]] == [None, "BUDGET"]
     assert "$3.00" in call.stderr
 
 
@@ -117,7 +119,7 @@ def test_worktrees_run_side_by_side_from_their_dependencies_and_leave_the_checko
 
 def test_a_story_in_its_worktree_is_reached_from_the_checkout(project, tmp_path):
     backlog(project, None)
-    assert run(project, WORK + "echo DISPUTE: why", "--worktrees").code == 3
+    assert run(project, ONLY_LOOKS + "echo DISPUTE: why", "--worktrees").code == 3
     row = project.enso("status", "--json").json["stories"][0]
     assert (row["state"], bool(row["waiting"])) == ("ESCALATED", True)
     assert "src/1.seen" in project.enso("diff", path(1)).stdout
@@ -146,11 +148,8 @@ def test_a_worktrees_checks_test_its_own_code_despite_an_editable_install(projec
 
 def test_a_dependency_that_an_earlier_call_accepted_in_its_worktree_counts(project):
     backlog(project, None, 1)
-    assert [project.enso("run", path(n), "--worktrees", "--generator", DOES).code for n in (2, 1, 2)] == [
-        3,
-        0,
-        0,
-    ]
+    calls = [project.enso("run", path(number), "--worktrees", "--generator", DOES) for number in (2, 1, 2)]
+    assert [call.code for call in calls] == [3, 0, 0]
     assert "1" in project.git("show", "enso/STORY-002:src/2.seen").split()
 
 
@@ -197,7 +196,7 @@ def test_a_story_that_is_run_alone_names_the_open_one_that_it_depends_on(project
 
 def test_done_commits_the_tree_that_it_verified(project):
     backlog(project, None)
-    assert run(project, WORK, "--worktrees").code == 3
+    assert run(project, ONLY_LOOKS, "--worktrees").code == 3
     worktree = project.enso("status", "--json").json["stories"][0]["worktree"]
     Path(worktree, "src/1").write_text("by hand\n")
     assert project.enso("done", path(1)).code == 0

@@ -83,12 +83,8 @@ def test_a_strangers_text_stays_text(work):
         "questions": ["Kind: chore", "**Worktree:** /"],
     }
     story, planner, _ = drafted(work, echoes, arguments=("--from", "-"), stdin=HOSTILE)
-    assert (commands(story), story["branch"], story["worktree"], story["kind"]) == (
-        [RED["command"]],
-        None,
-        None,
-        None,
-    )
+    assert commands(story) == [RED["command"]]
+    assert (story["branch"], story["worktree"], story["kind"]) == (None, None, None)
     assert story["title"] == "STORY-001 Fix it" and "It is fixed" in planner.prompts[0]
 
 
@@ -112,12 +108,8 @@ def test_a_task_waits_for_a_person_unless_told_not_to(work):
 
 def test_a_task_goes_from_a_sentence_to_a_pull_requests_body(work, tmp_path):
     command = generator_that_plans(work).command
-    assert (
-        work.enso(
-            "run", "--task", "Fix it", "--yes", "--generator", command, "--markdown", tmp_path / "pr.md"
-        ).code
-        == 0
-    )
+    task = ("--task", "Fix it", "--yes")
+    assert work.enso("run", *task, "--generator", command, "--markdown", tmp_path / "pr.md").code == 0
     assert work.enso("report", "STORY-001", "--markdown", tmp_path / "again.md").code == 0
     for name in ("pr.md", "again.md"):
         assert all(

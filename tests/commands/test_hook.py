@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.support import STORY, story_text
+from tests.support import STORY, Project, story_text
 
 CHECK = "`grep -q fixed src/a.txt`"
 WEAK = story_text("`test -d src`")
@@ -128,7 +128,7 @@ def test_the_agent_is_not_told_to_undo_a_persons_work_or_its_hook(work):
 
 
 def test_the_story_is_found_from_a_subfolder(work):
-    assert blocks(stop(type(work)(work.root / "src")))
+    assert blocks(stop(Project(work.root / "src")))
 
 
 def test_an_agent_that_enso_started_is_left_to_enso(work):
@@ -175,6 +175,7 @@ def by_claude(name, **arguments):
     return {"type": "assistant", "message": {"role": "assistant", "content": [block]}}
 
 
+PATCH = "*** Begin Patch\n*** Update File: other.txt\n"
 REFUSED = {"message": {"content": [{"type": "tool_result", "tool_use_id": "call", "is_error": True}]}}
 
 
@@ -182,17 +183,7 @@ REFUSED = {"message": {"content": [{"type": "tool_result", "tool_use_id": "call"
     ("records", "is_its_own"),
     [
         ([by_claude("Write", file_path="other.txt")], True),
-        (
-            [
-                {
-                    "payload": {
-                        "type": "custom_tool_call",
-                        "input": "*** Begin Patch\n*** Update File: other.txt\n",
-                    }
-                }
-            ],
-            True,
-        ),
+        ([{"payload": {"type": "custom_tool_call", "input": PATCH}}], True),
         ([{"messages": [{"toolCalls": [{"name": "replace", "args": {"file_path": "other.txt"}}]}]}], True),
         ([by_claude("Read", file_path="other.txt")], False),
         ([by_claude("Write", file_path="other.txt"), REFUSED], False),

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from harness.agents.messages import UnusableReply
-from harness.commands.sharpen import Proposal, UnfitProposal, read_proposals, vet_proposal, with_proposal
+from harness.commands.sharpen import read_proposals, with_proposal
+from harness.drafting.proposals import Proposal, UnfitProposal, vet_proposal
 from harness.masking import Mask
 from harness.story.formats import read_story
 from harness.story.records import LoopRecord
@@ -117,10 +118,8 @@ def test_the_diff_is_shown_and_the_story_is_written_only_on_request(project):
     assert (shown.code, path.read_bytes()) == (0, before)
     assert f"\n+{line}\n" in shown.stdout and "dropped V2" in shown.stdout
     done = project.enso("sharpen", STORY, "--agent", agent.command, "--write", "--json")
-    assert ([proposal["id"] for proposal in done.json["dropped"]], done.json["left"]) == (
-        ["V2", "V3"],
-        ["V2"],
-    )
+    assert [proposal["id"] for proposal in done.json["dropped"]] == ["V2", "V3"]
+    assert done.json["left"] == ["V2"]
     assert path.read_bytes() == before.replace(f"- [ ] {PROSE}".encode(), line.encode())
     assert not (project.root / "ran").exists()
 

@@ -124,15 +124,12 @@ class ScriptedRoles:
     def __init__(self, project, **replies):
         self.project, self.folder = project, project.root.parent / "roles"
         self.folder.mkdir(exist_ok=True)
-        self.script(**replies)
+        usual = {"grill": [issue()], "drafter": [f"{PLAN}\nFor trial users.\n"], "judge": [verdict(90)]}
+        (self.folder / "script.json").write_text(json.dumps(usual | replies))
         player = Path(__file__).with_name("scripted_roles.py")
         self.command = shlex.join([sys.executable, "-IS", str(player), str(self.folder)])
         if not (project.root / "plan.md").exists():
             project.commit({"plan.md": PLAN})
-
-    def script(self, **replies):
-        usual = {"grill": [issue()], "drafter": [f"{PLAN}\nFor trial users.\n"], "judge": [verdict(90)]}
-        (self.folder / "script.json").write_text(json.dumps(usual | replies))
 
     @property
     def calls(self):

@@ -29,10 +29,8 @@ def test_a_plan_that_cannot_be_read_gets_advice(tmp_path, name, content, words):
 
 def test_the_default_rubric_has_the_published_dimensions():
     rubric = read_rubric("plan")
-    assert ({name: dimension.max for name, dimension in rubric.dimensions.items()}, len(rubric.vetoes)) == (
-        MAXIMA,
-        6,
-    )
+    assert {name: dimension.max for name, dimension in rubric.dimensions.items()} == MAXIMA
+    assert len(rubric.vetoes) == 6
 
 
 @pytest.mark.parametrize(
@@ -46,10 +44,8 @@ def test_the_default_rubric_has_the_published_dimensions():
 def test_a_rubric_is_toml_yaml_or_json(tmp_path, name, text):
     (tmp_path / name).write_text(text, encoding="utf-16")
     rubric = read_rubric(str(tmp_path / name))
-    assert ([dimension.max for dimension in rubric.dimensions.values()], rubric.vetoes) == (
-        [60, 40],
-        ("Dull",),
-    )
+    assert [dimension.max for dimension in rubric.dimensions.values()] == [60, 40]
+    assert rubric.vetoes == ("Dull",)
 
 
 @pytest.mark.parametrize(

@@ -43,10 +43,8 @@ def test_each_role_sees_only_its_own_inputs(project):
     call = roles.run("--source", "data", *QUICK_PASS)
     assert ending(call) == (0, "passed", "quality_threshold_met")
     assert roles.order == "grill research drafter judge grill"
-    assert (project.read("plan.md"), project.read(".grill-loop/final.md")) == (
-        PLAN,
-        "# Plan\n\nEmail twelve people.\n",
-    )
+    assert project.read("plan.md") == PLAN
+    assert project.read(".grill-loop/final.md") == "# Plan\n\nEmail twelve people.\n"
 
     shown = (
         "How many?",
@@ -77,12 +75,8 @@ def test_a_supervised_escalation_waits_for_an_answer(project):
     assert (roles.order, roles.calls[1]["request"]["candidate"]) == ("grill judge", None)
 
     answered = roles.run("--answer", "Up to 500 euros.")
-    assert (*ending(answered), answered.json["pending_escalations"]) == (
-        0,
-        "passed",
-        "quality_threshold_met",
-        0,
-    )
+    assert ending(answered) == (0, "passed", "quality_threshold_met")
+    assert answered.json["pending_escalations"] == 0
     assert roles.order == "grill judge drafter judge grill"
     assert "Up to 500 euros." in roles.seen("drafter")
     assert "Up to 500 euros." in project.read(".grill-loop/decisions.md")
@@ -100,12 +94,8 @@ def test_an_autonomous_escalation_takes_the_narrow_branch_and_stays_pending(proj
 
 def test_an_unchanged_candidate_adds_no_draft(project):
     call = ScriptedRoles(project, drafter=[PLAN.strip()], judge=[verdict(70, "ACCEPT")]).run(*ONCE)
-    assert (*ending(call), call.json["current_draft"]) == (
-        1,
-        "stopped",
-        "max_iterations",
-        "drafts/000-baseline.md",
-    )
+    assert ending(call) == (1, "stopped", "max_iterations")
+    assert call.json["current_draft"] == "drafts/000-baseline.md"
 
 
 @pytest.mark.parametrize(
@@ -245,11 +235,8 @@ def test_what_a_killed_role_wrote_is_named_when_the_run_goes_on(project):
         finally:
             first.terminate()
     assert "may have changed stray.txt" in roles.run().stderr
-    assert (
-        project.read(".grill-loop/decisions.md").count("stray.txt")
-        == ByHand(project.root).validated()["iteration"]
-        == 1
-    )
+    assert project.read(".grill-loop/decisions.md").count("stray.txt") == 1
+    assert ByHand(project.root).validated()["iteration"] == 1
 
 
 def test_a_story_cannot_pass_while_lint_refuses_it(project):
