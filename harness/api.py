@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from harness.errors import InputError, Problem
+from harness.errors import EnsoError, InputError, Problem
 from harness.evaluation.verifier import Options
 from harness.evaluation.verify import verify_paths
 from harness.results import Result, failed
@@ -41,7 +41,10 @@ def verify(
         write = [write]
     flags = {"reviewer.command": reviewer, "jobs": jobs, "timeout": timeout, "fail_fast": fail_fast}
     with _one_at_a_time:
-        return verify_paths([story], home, write, Options(base, flags, env))[0]
+        try:
+            return verify_paths([story], home, write, Options(base, flags, env))[0]
+        except EnsoError as error:  # Such as a repository that git refuses to read.
+            return failed(str(story), error)
 
 
 def _problems(

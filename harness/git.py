@@ -6,7 +6,7 @@ Every call has a time limit, no prompts, and none of the variables that a git ho
 import os
 import re
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -164,6 +164,10 @@ class Repository:
         if header.split()[1:2] != [b"blob"]:
             return None
         return body[:-1]
+
+    def reader_at(self, commit: str, folder: Path) -> Callable[[str], bytes | None]:
+        """Return a function that reads a file as a commit has it, by its path from a folder."""
+        return lambda name: self.file_at(commit, folder / name)
 
     def fork_point(self, branch: str) -> str | None:
         """Return where HEAD left a branch, or origin's copy of it if that was later. Ours may be stale."""

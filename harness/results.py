@@ -106,6 +106,10 @@ class Decider(StrEnum):
     HUMAN = "human"
 
 
+JUDGES = {Decider.HUMAN: "a person", Decider.REVIEWER: "a reviewer"}
+"""Those who can decide what the tool can't, as a sentence names them."""
+
+
 @dataclass(frozen=True)
 class Citation:
     """The place in a convention doc that a finding rests on."""

@@ -115,7 +115,7 @@ class StoryFile:
         repository = self.repository
         if repository is None or commit is None:
             return lambda name: None
-        return lambda name: repository.file_at(commit, self.root / name)
+        return repository.reader_at(commit, self.root)
 
     def gaps_for_run(self) -> list[Problem]:
         """Return every reason for which `run` refuses the story."""
@@ -171,9 +171,8 @@ def open_story(path: Path, root: Path | None = None, write: Sequence[str] = ()) 
 
 def stand_in_story(root: Path, write: Sequence[str] = ()) -> StoryFile:
     """Return a story that asks for nothing, for work in a project that has none."""
-    return StoryFile(
-        root / _STAND_IN, read_story(Document(_STAND_IN_TEXT, _STAND_IN)), root, root, tuple(write)
-    )
+    story = read_story(Document(_STAND_IN_TEXT, _STAND_IN))
+    return StoryFile(root / _STAND_IN, story, root, root, tuple(write))
 
 
 def at_its_loops_root(file: StoryFile, root: Path | None) -> StoryFile:
@@ -276,16 +275,22 @@ def place_gaps(story: Story, home: Path) -> list[Problem]:
     misplaced = misplacement(story, home)
     if misplaced is None:
         return []
-    wrong, advice, line = misplaced
-    return [Problem(f"{wrong}; {advice}", story.name, line)]
+    return [Problem(f"{misplaced.fault}; {misplaced.advice}", story.name, misplaced.line)]
 
 
-def misplacement(story: Story, home: Path) -> tuple[str, str, int] | None:
-    """Return what is wrong with the story's worktree or branch, what to do, and the line that names it."""
+@dataclass(frozen=True)
+class Misplacement:
+    fault: str
+    advice: str
+    line: int
+
+
+def misplacement(story: Story, home: Path) -> Misplacement | None:
+    """Return what is wrong with the story's worktree or branch, if anything is."""
     worktree = worktree_of(story, home)
     if story.worktree and worktree is None:
         wrong = f"the worktree `{story.worktree.value}` is not a folder"
-        return wrong, "create it, and give its path", story.worktree.line
+        return Misplacement(wrong, "create it, and give its path", story.worktree.line)
     if story.branch is None:
         return None
     repository = Repository.around(worktree or home)
@@ -294,7 +299,7 @@ def misplacement(story: Story, home: Path) -> tuple[str, str, int] | None:
         return None
     found = f"`{branch}` is checked out" if branch else "no branch is checked out here"
     wrong = f"the story is for the branch `{story.branch.value}`, and {found}"
-    return wrong, "switch to it, or mend the line", story.branch.line
+    return Misplacement(wrong, "switch to it, or mend the line", story.branch.line)
 
 
 def worktree_of(story: Story, home: Path) -> Path | None:

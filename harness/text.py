@@ -55,6 +55,11 @@ def decode(data: bytes, path: str) -> str:
     return text
 
 
+def as_text(content: bytes | None) -> str:
+    """Return a source file's content as text with `\\n` for line ends. An absent file is empty."""
+    return (content or b"").decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
 def printable(text: str) -> str:
     """Return text with no terminal codes or control characters, and only `\\n` between lines."""
     if len(text) <= _PIECE:
@@ -77,9 +82,14 @@ def _pieces(text: str) -> Iterator[str]:
         start = end
 
 
+def single_spaced(text: str | None) -> str:
+    """Return text with one space between its words, so that no reformatting changes it."""
+    return " ".join((text or "").split())
+
+
 def one_line(text: str, limit: int = 200) -> str:
     """Return printable text on one line, cut short at the limit."""
-    line = " ".join(printable(text[: limit * 20]).split())
+    line = single_spaced(printable(text[: limit * 20]))
     if len(line) <= limit:
         return line
     return line[: limit - 1] + "…"

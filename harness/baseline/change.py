@@ -149,8 +149,7 @@ class Change:
 
     def is_ignored(self, path: str) -> bool:
         """Return whether git ignores a file, now or before the work. Such a file is never quoted."""
-        name = self.workspace.from_top(path)
-        return name in self.now.ignored or (self.start is not None and name in self.start.ignored)
+        return path in self._ignored_now or path in self._ignored_at_start
 
     @cached_property
     def now(self) -> Snapshot:
@@ -203,8 +202,7 @@ class Change:
 
     def files_in_write(self, scope: Scope) -> list[str]:
         """Return every file in Write, changed or not, that would also be there in a clone."""
-        ignored = map(self.workspace.from_root, self.now.ignored)
-        skipped = {*self.ledger.outputs, *self.stories, *ignored}
+        skipped = {*self.ledger.outputs, *self.stories, *self._ignored_now}
         return [path for path in self.entries if path not in skipped and is_writable(scope, path)]
 
     def digest(self, paths: Iterable[str]) -> str:
@@ -224,6 +222,14 @@ class Change:
 
     def with_stories(self, paths: Iterable[str]) -> "Change":
         return replace(self, stories={*self.stories, *paths})
+
+    @cached_property
+    def _ignored_now(self) -> frozenset[str]:
+        return frozenset(map(self.workspace.from_root, self.now.ignored))
+
+    @cached_property
+    def _ignored_at_start(self) -> frozenset[str]:
+        return frozenset(map(self.workspace.from_root, self.start.ignored if self.start else ()))
 
     @cached_property
     def _outputs(self) -> frozenset[str]:

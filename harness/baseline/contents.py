@@ -87,11 +87,9 @@ class ChangedContents:
     @cached_property
     def lasting(self) -> list[str]:
         """The files that git knew before the work, and that are still there."""
-        ignored_names = self.change.now.ignored
-        if self.change.start:
-            ignored_names += self.change.start.ignored
-        ignored = set(map(self.change.workspace.from_root, ignored_names))
-        return [path for path in self.change.entries if path not in ignored and not self.is_new(path)]
+        return [
+            path for path in self.change.entries if not (self.change.is_ignored(path) or self.is_new(path))
+        ]
 
     def _changed(self, paths: Iterable[str]) -> list[FileChange]:
         return [self._by_path[path] for path in paths if path in self._by_path]

@@ -120,9 +120,7 @@ class Lineage:
         folder = PurePosixPath(name).parent
         if folder not in self._homes:
             path = self.repository.top / folder
-            if not folder.name or has_settings(
-                path, lambda file: self.repository.file_at(self.base, path / file)
-            ):
+            if not folder.name or has_settings(path, self.repository.reader_at(self.base, path)):
                 self._homes[folder] = path
             else:
                 self._homes[folder] = self.home(str(folder))
@@ -222,9 +220,8 @@ class Lineage:
         contents = self._workspace.contents(entries.values())
         for name, entry in entries.items():
             if entry.startswith(LINK):
-                yield Version(
-                    name, 0, partial(self.repository.file_at, self.base, self.repository.top / name)
-                )
+                path = self.repository.top / name
+                yield Version(name, 0, partial(self.repository.file_at, self.base, path))
             else:
                 yield Version(name, 0, partial(contents.get, entry))
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from harness.baseline.change import Change
 from harness.runners.outcomes import Case, is_unnamed
+from harness.text import as_text
 
 
 class NewTests:
@@ -39,11 +40,10 @@ class NewTests:
         if self._change.start is None:
             return {}
         work = self._change.work
-        contents = self._change.workspace.contents(
-            entry for edit in work for entry in (edit.before, edit.after)
-        )
+        entries = [edit.before for edit in work] + [edit.after for edit in work]
+        contents = self._change.workspace.contents(entries)
         texts = {}
         for edit in work:
-            old, new = contents.get(edit.before or "", b""), contents.get(edit.after or "", b"")
-            texts[edit.path] = (old.decode(errors="replace"), new.decode(errors="replace"))
+            old, new = contents.get(edit.before or ""), contents.get(edit.after or "")
+            texts[edit.path] = (as_text(old), as_text(new))
         return texts

@@ -39,6 +39,8 @@ def is_fixable(finding: Finding) -> bool:
 
 @dataclass(frozen=True)
 class Rulings:
+    """A story's rulings and recorded judgements, read against the present change."""
+
     story: Story
     scope: Scope
     change: Change
@@ -64,9 +66,9 @@ class Rulings:
             return tuple(patterns)
         paths = []
         for ruling in self._recorded:
-            paths += [
-                path for path in ruling.stamps if matches_any(path, patterns) and self._is_as_agreed(path)
-            ]
+            for path in ruling.stamps:
+                if matches_any(path, patterns) and self._is_as_agreed(path):
+                    paths.append(path)
         return tuple(paths)
 
     def waives(self, finding: Finding) -> bool:

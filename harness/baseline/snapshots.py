@@ -129,14 +129,10 @@ class PrivateIndex:
         for entry in self.git.fields(*_STATUS, "--ignore-submodules=all"):
             status, name = entry[1], entry[3:]
             is_ignored = status == "!"
-            if status in "?!" and (is_byproduct(name, is_ignored) or name.startswith(state_prefix)):
+            is_our_state = name.startswith(state_prefix)
+            if status in "?!" and (is_byproduct(name, is_ignored) or is_our_state):
                 byproducts.append(name)
-                if (
-                    is_ignored
-                    and self._keeps_data
-                    and may_be_data(name)
-                    and not name.startswith(state_prefix)
-                ):
+                if is_ignored and self._keeps_data and may_be_data(name) and not is_our_state:
                     changed += self._hold(name)[0]
             elif is_ignored:
                 held, too_large = self._hold(name)
@@ -226,9 +222,8 @@ class PrivateIndex:
             index = self._nested[name]
             if index is None:
                 scratch = self._scratch / f"nested-{os.urandom(4).hex()}"
-                index = self._nested[name] = PrivateIndex(
-                    folder, repository, self._objects, scratch, self._keeps_data
-                )
+                index = PrivateIndex(folder, repository, self._objects, scratch, self._keeps_data)
+                self._nested[name] = index
             return index.snapshot()
         # An empty folder is a submodule that isn't checked out. Otherwise it has gone, or is plain now.
         if not folder.is_dir() or any(folder.iterdir()):
@@ -264,12 +259,10 @@ class PrivateIndex:
 
     def _follow_sparse_files(self) -> None:
         """Watch the files outside a sparse checkout that something has written, which git would overlook."""
-        present = {}
+        present: dict[str, str] = {}
         for folder, lines in self._sparse_files.items():
             if (self._top / folder).is_dir():
-                present.update(
-                    {name: line for name, line in lines.items() if os.path.lexists(self._top / name)}
-                )
+                present |= {name: line for name, line in lines.items() if os.path.lexists(self._top / name)}
         self._stop_skipping([name for name in present if name not in self._sparse_files_present])
         gone = {name: line for name, line in self._sparse_files_present.items() if name not in present}
         if gone:

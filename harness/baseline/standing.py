@@ -22,12 +22,12 @@ _ANSWERED_ONLY_BY_A_PERSON = (
 
 def stamped(findings: Iterable[Finding], change: Change, scope: Scope) -> list[Finding]:
     """Give the digest of its files to each finding that has none, and that may have to stand."""
-    return [
-        finding
-        if finding.stamp or _is_found_afresh(finding)
-        else replace(finding, stamp=_stamp(finding, change, scope))
-        for finding in findings
-    ]
+    result = []
+    for finding in findings:
+        if not (finding.stamp or _is_found_afresh(finding)):
+            finding = replace(finding, stamp=_stamp(finding, change, scope))
+        result.append(finding)
+    return result
 
 
 def _is_found_afresh(finding: Finding) -> bool:

@@ -18,9 +18,8 @@ def pulled_files(change: Change, pause: Diff, began: str | None) -> dict[str, st
     old_base = repository.merge_base(began, base) if base else None
     if base is None or old_base is None:
         return {}
-    committed = {
-        file.path: file.after for file in workspace.compare(Snapshot(old_base), Snapshot(base)).files
-    }
+    pulled = workspace.compare(Snapshot(old_base), Snapshot(base))
+    committed = {file.path: file.after for file in pulled.files}
     edits = {edit.path: edit for edit in change.work}
 
     entries = {}

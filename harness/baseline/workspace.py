@@ -73,6 +73,8 @@ class Diff:
 
 
 class Workspace:
+    """Takes snapshots of a working tree, and compares and reads them. `open` makes one."""
+
     def __init__(
         self, root: Path, repository: Repository | None, objects: Path, scratch: Path, keeps_data: bool
     ) -> None:
@@ -141,6 +143,7 @@ class Workspace:
             self.git.bytes("pack-objects", *options, str(pack / "pack"), stdin=wanted.encode())
 
     def compare(self, before: Snapshot, after: Snapshot) -> Diff:
+        """Return what differs. Of what is too large to hold, only its appearing and going count."""
         ignored = {*before.ignored, *after.ignored}
         unwatched = {*before.unwatched, *after.unwatched}
         folders = tuple(name for name in unwatched if name.endswith("/"))
@@ -152,10 +155,8 @@ class Workspace:
                 files.append(FileChange(self.from_root(name), old, new, name in ignored))
 
         for name in sorted(set(after.unwatched) - set(before.unwatched)):
-            was_there = any(path.startswith(name) for path in before.ignored) or _is_among(
-                name, before.unwatched
-            )
-            if not was_there:
+            was_held = any(path.startswith(name) for path in before.ignored)
+            if not (was_held or _is_among(name, before.unwatched)):
                 files.append(FileChange(self.from_root(name.rstrip("/")), None, UNWATCHED, ignored=True))
 
         no_longer_unwatched = sorted(set(before.unwatched) - set(after.unwatched))
@@ -229,9 +230,8 @@ class Workspace:
 
         Renames are paired up. Binary files are only named, and so are ignored ones, which may hold secrets.
         """
-        text = self.patch([file for file in files if not file.ignored], "-M", *options).decode(
-            errors="replace"
-        )
+        shown = [file for file in files if not file.ignored]
+        text = self.patch(shown, "-M", *options).decode(errors="replace")
         for name in (self.from_top(file.path) for file in files if file.ignored):
             text += f"diff --git a/{name} b/{name}\nGit ignores this file, so its change is not shown\n"
         return text

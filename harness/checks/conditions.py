@@ -11,8 +11,18 @@ from harness.checks.counts import IsNew, count_passed
 from harness.files import text_of
 from harness.globs import is_glob
 from harness.shell.running import Capture, CommandRun
-from harness.story.conditions import COUNTS, Comparison, Condition, IsEmpty, Joined, Not, Subject, WithinScope
-from harness.story.model import Assertion
+from harness.story.conditions import (
+    COUNTS,
+    Comparison,
+    Condition,
+    IsEmpty,
+    Joined,
+    Not,
+    Subject,
+    WithinScope,
+    leaves_of,
+)
+from harness.story.model import Assertion, Criterion
 from harness.text import uncoloured
 
 InScope = Callable[[], bool | None]
@@ -55,6 +65,11 @@ def holds(
         case Comparison():
             parts = _kept_text(condition.subject, ran, with_colour=_is_about_colour(condition))
             return _compare(condition, parts)
+
+
+def asks_about_scope(criterion: Criterion) -> bool:
+    """Return whether a check has `changes within scope` among its conditions."""
+    return any(step.condition and WithinScope() in leaves_of(step.condition) for step in criterion.steps)
 
 
 def _compare_count(comparison: Comparison, ran: CommandRun, is_new: IsNew | None) -> bool | None:

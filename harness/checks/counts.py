@@ -8,7 +8,7 @@ from harness.data_files import read_sections
 from harness.runners.outcomes import Case, State, cases_in, having, unnamed
 from harness.runners.probing import Tested
 from harness.shell.running import CommandRun
-from harness.story.conditions import Condition
+from harness.story.conditions import Comparison, Condition, leaves_of
 from harness.text import count, uncoloured
 
 IsNew = Callable[[Case], bool | None]
@@ -36,12 +36,11 @@ def count_passed(ran: CommandRun, is_new: IsNew | None = None) -> Count | None:
 
 def tests_in_words(ran: CommandRun, condition: Condition, is_new: IsNew | None) -> str:
     """Return the end of a sentence that says how many tests passed, or "" if that isn't known."""
-    passed, new = count_passed(ran), None
-    if passed is None:
+    passed, new = count_passed(ran), count_passed(ran, is_new)
+    if passed is None or new is None:
         return ""
-    if "new_tests_passed" in str(condition):
-        new = count_passed(ran, is_new)
-    if new and new.least == new.most:
+    subjects = [leaf.subject for leaf in leaves_of(condition) if isinstance(leaf, Comparison)]
+    if "new_tests_passed" in subjects and new.least == new.most:
         return f", having passed {count(new.most, 'new test')}"
     return f", having passed {count(passed.most, 'test')}"
 

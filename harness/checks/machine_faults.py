@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from harness.config import on_disk
 from harness.runners.tools import known_tools
@@ -10,10 +11,18 @@ from harness.shell.running import CommandRun, Shell
 from harness.story.model import Step
 
 
+@dataclass(frozen=True)
+class Unusable:
+    """Programs that a step needed, and that are missing or can't work on this machine."""
+
+    programs: tuple[str, ...]
+    reason: str
+
+
 def machine_fault(
     step: Step, ran: CommandRun, shell: Shell, may_write: Callable[[str], bool]
-) -> tuple[str, str] | None:
-    """Return the program that a failed step couldn't use, and why, if tools.toml lists that fault."""
+) -> Unusable | None:
+    """Return the program that a failed step couldn't use, if tools.toml lists that fault."""
     if ran.exit.code == 0:
         return None
     for fault in known_tools()["machine_faults"]:
@@ -23,8 +32,7 @@ def machine_fault(
         reach = reach_of(step.command, on_disk(shell.root))
         own_text = [text for path, text in reach.launchers.items() if not may_write(path)]
         program = said.groupdict().get("program") or fault.get("program", "")
-        if re.search(
-            fault["command"].replace("PROGRAM", re.escape(program)), "\n".join([step.command, *own_text])
-        ):
-            return program, fault["reason"].replace("PROGRAM", program)
+        starts_it = fault["command"].replace("PROGRAM", re.escape(program))
+        if re.search(starts_it, "\n".join([step.command, *own_text])):
+            return Unusable((program,), fault["reason"].replace("PROGRAM", program))
     return None

@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import shutil
 from collections.abc import Callable
 from pathlib import Path
 
@@ -44,7 +43,7 @@ def prelude_for(step: Step, log: Path, shell: Shell) -> str:
     file = shlex.quote(str(_notes_path(log)))
     prelude = _NOT_FOUND_HANDLER.format(file=file)
     programs = {words[0] for words in step.words if re.fullmatch(r"\w[\w.+-]*", words[0])} - _COMMON_BUILTINS
-    doubtful = sorted(name for name in programs if not shutil.which(name, path=shell.env.get("PATH")))
+    doubtful = sorted(name for name in programs if not shell.has_program(name))
     if doubtful:
         prelude += _BEFORE_EACH_COMMAND.format(file=file, names="|".join(doubtful))
     return prelude
@@ -64,9 +63,7 @@ def missing_programs(
     # make exits with a code of its own, and prints that of its recipe.
     if not names and (exited_not_found or (ran.exit.code and "] Error 127" in ran.shown)):
         for name in re.findall(_LAUNCHER_MESSAGE, ran.shown[-5000:]):
-            if _step_starts(name, step, shell, may_write) and not shutil.which(
-                name, path=shell.env.get("PATH")
-            ):
+            if _step_starts(name, step, shell, may_write) and not shell.has_program(name):
                 names.append(name)
     return tuple(dict.fromkeys(names))
 

@@ -1,6 +1,6 @@
 """The project's own checks, from the `checks` setting, and their place after a story's."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import count
 
@@ -22,5 +22,12 @@ def all_criteria(story: Story, project_commands: Iterable[str]) -> dict[str, Cri
 
 def with_free_ids(letter: str, criteria: Iterable[Criterion], taken: Collection[str]) -> dict[str, Criterion]:
     """Number some criteria after a letter, passing over the ids that are taken, and return them by id."""
-    free_ids = (f"{letter}{number}" for number in count(1) if f"{letter}{number}" not in taken)
-    return {id: replace(criterion, id=id) for criterion, id in zip(criteria, free_ids, strict=False)}
+    numbered = zip(criteria, free_ids(letter, taken), strict=False)
+    return {id: replace(criterion, id=id) for criterion, id in numbered}
+
+
+def free_ids(letter: str, taken: Collection[str]) -> Iterator[str]:
+    """Yield ids such as P1 and P2 without end, passing over those that are taken."""
+    for number in count(1):
+        if f"{letter}{number}" not in taken:
+            yield f"{letter}{number}"

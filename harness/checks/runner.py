@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness.checks.conditions import InScope, assertion_failure, holds
 from harness.checks.counts import IsNew, tests_in_words
-from harness.checks.machine_faults import machine_fault
+from harness.checks.machine_faults import Unusable, machine_fault
 from harness.checks.missing_programs import may_lack_a_program, missing_programs, prelude_for
 from harness.config import Settings, on_disk
 from harness.results import CheckResult, Decider, Outcome
@@ -33,6 +33,8 @@ Execution = tuple[CommandRun, Path]
 
 @dataclass(frozen=True)
 class CheckRun:
+    """A check's result, with what the inspectors need of its run."""
+
     result: CheckResult
     transcript: str = ""
     """What its commands printed and how they ended, masked: more of it than the result has."""
@@ -90,6 +92,8 @@ class SharedRuns:
 
 @dataclass(frozen=True)
 class CheckRunner:
+    """Runs criteria in one shell, with their logs in one folder."""
+
     shell: Shell
     settings: Settings
     logs: Path
@@ -118,9 +122,10 @@ class CheckRunner:
             ran, log = self._execute_or_reuse(step, own_log)
             run = _with_suites(_with_output(run, ran, log), step, ran)
             met = None if step.condition is None else holds(step.condition, ran, self.in_scope, self.is_new)
-            missing, reason = self._what_is_missing(criterion, step, (ran, log), met)
-            if missing:
-                return replace(run, result=replace(run.result, reason=reason), missing=missing)
+            unusable = self._unusable_programs(criterion, step, (ran, log), met)
+            if unusable:
+                result = replace(run.result, reason=unusable.reason)
+                return replace(run, result=result, missing=unusable.programs)
             idle = met and self._why_nothing_ran(step, ran)
             if idle:
                 return replace(run, result=_decided(run.result, f"nothing ran: {idle}"))
@@ -188,16 +193,17 @@ class CheckRunner:
             raise KeyboardInterrupt
         return ran, log
 
-    def _what_is_missing(
+    def _unusable_programs(
         self, criterion: Criterion, step: Step, execution: Execution, met: bool | None
-    ) -> tuple[tuple[str, ...], str]:
-        """Return the programs that a step needed and couldn't use, if any, and why it couldn't."""
+    ) -> Unusable | None:
+        """Return the programs that a step needed and couldn't use, if there are any."""
         ran, log = execution
         missing = missing_programs(step, ran, log, self.shell, self.may_write)
         if missing and not (met and may_lack_a_program(criterion, step)):
-            return missing, f"`{missing[0]}` is not on PATH"
-        fault = None if met else machine_fault(step, ran, self.shell, self.may_write)
-        return (fault[:1], fault[1]) if fault else ((), "")
+            return Unusable(missing, f"`{missing[0]}` is not on PATH")
+        if met:
+            return None
+        return machine_fault(step, ran, self.shell, self.may_write)
 
     def _why_nothing_ran(self, step: Step, ran: CommandRun) -> str | None:
         """Return what a wrapper said, if it succeeded only because it found nothing to run."""

@@ -86,9 +86,8 @@ def command(
     with ExitStack() as stack:
         commit = _find_base(repository, base, terminal, everything=everything, has_named=bool(stories))
         lineage = lineage_since(commit, repository, stack) if commit and repository else None
-        finder = StoryFinder(
-            repository.top if repository else root or find_root(here), repository, lineage, root
-        )
+        top = repository.top if repository else root or find_root(here)
+        finder = StoryFinder(top, repository, lineage, root)
         found, notes = finder.choose(paths, everything)
         policy = gate_policy(strict_scope=strict_scope, checks_only=everything, share=share)
         asked = Options(
@@ -265,11 +264,8 @@ class StoryFinder:
     def _all_complete(self) -> list[Candidate]:
         found = []
         for name in self._all_files():
-            if (
-                may_be_story(name)
-                and self._is_in_project(posixpath.dirname(name))
-                and self._is_worth_parsing(name)
-            ):
+            is_ours = may_be_story(name) and self._is_in_project(posixpath.dirname(name))
+            if is_ours and self._is_worth_parsing(name):
                 candidate = self._candidate(name)
                 if candidate.is_story and candidate.is_complete:
                     found.append(candidate)
@@ -308,11 +304,8 @@ class StoryFinder:
         A nested repository isn't, and neither is what lies outside a `--root` that has stories of its own.
         """
         path, root = self._top / folder, self._root
-        if (
-            root
-            and not path.is_relative_to(root)
-            and ((root / STORIES).is_dir() or (root / COMPLETED).is_dir())
-        ):
+        root_has_stories = root and ((root / STORIES).is_dir() or (root / COMPLETED).is_dir())
+        if root and root_has_stories and not path.is_relative_to(root):
             return False
         for parent in (path, *path.parents):
             if self._top in parent.parents and os.path.lexists(parent / ".git"):

@@ -20,7 +20,7 @@ from harness.evaluation.verifier import Options, Verifier
 from harness.inspectors.context import Context
 from harness.inspectors.evidence.red_to_green import Trial
 from harness.inspectors.evidence.search import Search
-from harness.inspectors.integrity.sessions import is_hollow
+from harness.inspectors.integrity.hollow_runs import is_hollow
 from harness.policy import Policy
 from harness.progress import CheckFinished, CheckStarted, Stage
 from harness.project import Project

@@ -19,7 +19,7 @@ from harness import stored
 from harness.agents.agent import Agent
 from harness.agents.messages import Request, UnusableReply
 from harness.agents.replies import read_json
-from harness.baseline.sharpenings import remember_sharpened
+from harness.baseline.sharpened import remember_sharpened
 from harness.baseline.workspace import Workspace, watch_for_writes
 from harness.cli import options, output
 from harness.cli.asking import agent_role

@@ -31,10 +31,8 @@ def base_terms(
 
     edited = []
     for name in terms.files:
-        if (
-            name not in SETTINGS_FILES
-            and relative_name(home / name, lineage.repository.top) in lineage.changed
-        ):
+        is_changed = relative_name(home / name, lineage.repository.top) in lineage.changed
+        if is_changed and name not in SETTINGS_FILES:
             edited.append(name)
     if not terms.conventions.docs and set(edited) & set(MAP_PATHS):  # No one should be told to write a map.
         terms = replace(terms, conventions=Conventions())

@@ -114,9 +114,8 @@ class Evaluation:
     def with_findings(self, findings: Iterable[Finding]) -> "Evaluation":
         """Add findings that came to light once the evaluation was over."""
         added = [finding for finding in findings if not self.rulings.waives(finding)]
-        return replace(
-            self, result=with_verdict(self.result, [*self.result.findings, *added], self.finding_ids)
-        )
+        result = with_verdict(self.result, [*self.result.findings, *added], self.finding_ids)
+        return replace(self, result=result)
 
 
 def evaluate(

@@ -29,11 +29,11 @@ def stories_of_the_branch(root: Path, base: str | None) -> list[Path]:
     if repository is None:
         raise InputError("this is no git repository, so there is no change to verify; name a story")
     git, commit = Git(root), verify_base(repository, base)
-    changed = git.fields(
-        "ls-files", "-z", "--others", "--exclude-standard", *([] if commit else ["--cached"])
-    )
+    changed = git.fields("ls-files", "-z", "--others", "--exclude-standard")
     if commit:
         changed += git.fields("diff", "-z", "--name-only", "--no-renames", "--relative", commit, "--")
+    else:
+        changed += git.fields("ls-files", "-z", "--cached")
     paths = {root / name for name in changed if may_be_story(name) and (root / name).is_file()}
 
     found, branch = [], repository.branch() or ""
@@ -52,10 +52,8 @@ def stories_of_the_branch(root: Path, base: str | None) -> list[Path]:
 def _is_named_by(story: Story, branch: str) -> bool:
     if branch == backlog_branch(story) or (story.branch and story.branch.value == branch):
         return True
-    return (
-        re.search(rf"(?i)(?<![a-z\d]){re.escape(story.id)}(?![a-z\d])", branch) is not None
-        and "-" in story.id
-    )
+    whole_id = rf"(?i)(?<![a-z\d]){re.escape(story.id)}(?![a-z\d])"
+    return "-" in story.id and re.search(whole_id, branch) is not None
 
 
 def flags_without_a_story(root: Path, read: Reader) -> dict[str, Any]:
@@ -82,7 +80,6 @@ def verify_the_change(root: Path, write: Sequence[str], options: Options) -> Res
     )
     (result,) = verify_each([file], options, lambda result: None)
     if result.question:
-        result = replace(
-            result, question=f"{result.question} If so, there is nothing to do; if not, mend the change."
-        )
+        question = f"{result.question} If so, there is nothing to do; if not, mend the change."
+        result = replace(result, question=question)
     return replace(result, story="", notes=(*notes, *result.notes), next_commands=())

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from harness.baseline.change import Change
+from harness.baseline.change import UNPROVEN, Change
 from harness.baseline.standing import still_standing
 from harness.inspectors.context import Background
 from harness.results import Finding, FindingKind
+from harness.story.permissions import scope_key
 from harness.story.records import LoopRecord, read_record
 from harness.story_file import StoryFile
 
@@ -17,8 +18,13 @@ def with_unfinished_loop(background: Background, file: StoryFile, change: Change
     if record is None or record.status == "ACCEPTED":
         return background
     standing = _findings(record, file, change, has_held_out=background.held_out is not None)
+    unproven = [scope_key(stray.path) for stray in record.strays or () if stray.doubt == UNPROVEN]
     return replace(
-        background, standing=tuple(standing), objections=record.objections, finding_ids=record.finding_ids
+        background,
+        standing=tuple(standing),
+        objections=record.objections,
+        finding_ids=record.finding_ids,
+        unproven_strays=frozenset(unproven),
     )
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from harness.baseline.change import UNPROVEN
 from harness.byproducts import may_be_data
 from harness.files import relative_name
 from harness.inspectors.context import Context
@@ -11,8 +10,8 @@ from harness.inspectors.requirements import requirement_results
 from harness.progress import CheckFinished
 from harness.questions import with_question
 from harness.results import (
+    JUDGES,
     CheckResult,
-    Decider,
     Evidence,
     Finding,
     FindingKind,
@@ -30,7 +29,6 @@ from harness.story.rulings import fingerprint
 from harness.text import one_line
 
 _ABOUT_CRITERIA = (Source.CHECK, Source.REQUIREMENT)
-_WHO = {Decider.HUMAN: "a person", Decider.REVIEWER: "a reviewer"}
 
 
 def result_of(context: Context) -> Result:
@@ -114,7 +112,7 @@ def _with_earlier_findings(context: Context, checks: Sequence[CheckResult]) -> l
     earlier = {}
     for finding in context.background.standing:
         # Who made a stray write matters only where an agent would be told to undo it.
-        is_found_anew = finding.key in details and UNPROVEN in finding.message
+        is_found_anew = finding.key in details and finding.key in context.background.unproven_strays
         if not (is_found_anew or _has_lapsed(finding, met, context)):
             earlier[finding.key] = replace(finding, detail=finding.detail or details.get(finding.key, ""))
     new = [finding for finding in context.findings if finding.key not in earlier]
@@ -127,7 +125,7 @@ def _has_lapsed(finding: Finding, met: Collection[str], context: Context) -> boo
         return False
     if finding.kind is FindingKind.LOST_WORK:
         return _is_back(finding, context)
-    if finding.source in (Source.CHECK, Source.REQUIREMENT):
+    if finding.source in _ABOUT_CRITERIA:
         return finding.criterion in met or finding.criterion not in context.criteria
     if finding.kind in (FindingKind.STRAY_WRITE, FindingKind.SCOPE_REQUEST) and finding.file:
         return finding.file in context.change.stories or context.permissions.permits(finding.file)
@@ -173,5 +171,5 @@ def _undecided_findings(context: Context, standing: Sequence[Finding]) -> list[F
 def _recorded_passes(context: Context) -> Iterator[str]:
     for name in context.recorded_passes:
         check = context.check_result(name)
-        if check.decided_by in _WHO:
-            yield f"{_WHO[check.decided_by]} passed {name}: {one_line(check.held_out_as or check.text)}"
+        if check.decided_by in JUDGES:
+            yield f"{JUDGES[check.decided_by]} passed {name}: {one_line(check.held_out_as or check.text)}"

@@ -13,10 +13,11 @@ from harness.baseline.base_commit import verify_base
 from harness.baseline.baseline import Baseline
 from harness.baseline.change import Change
 from harness.baseline.lineage import Lineage, Origin, Version, lineage_since
-from harness.baseline.sharpenings import with_sharpened
+from harness.baseline.sharpened import with_sharpened
 from harness.baseline.since_commit import change_since, remember_outputs, without_other_peoples_files
 from harness.baseline.snapshots import Snapshot
 from harness.baseline.workspace import Workspace
+from harness.checks.conditions import asks_about_scope
 from harness.checks.held_out import HeldOut
 from harness.checks.runner import Execution
 from harness.config import SETTINGS_FILES, AgentSettings, Reader, Settings
@@ -33,7 +34,6 @@ from harness.policy import Policy
 from harness.progress import Progress, Stage, no_progress
 from harness.project import Project, open_project
 from harness.store import new_folder, state_folder
-from harness.story.conditions import WithinScope, leaves_of
 from harness.story.contract import contract_digest
 from harness.story.data_comments import DATA_COMMENT_START
 from harness.story.document import Document
@@ -107,9 +107,7 @@ class ProjectRoot:
         if self.project.settings.setup and self.change.start:
             # What `setup` made is no more the work than what the checks make.
             change, after = self.change, self.change.workspace.snapshot()
-            made = [
-                file.path for file in change.workspace.compare(change.now, after).files if not file.before
-            ]
+            made = change.workspace.compare(change.now, after).only(lambda file: not file.before).paths
             self.change = replace(change, taken=after, ledger=change.ledger.with_outputs(made))
             remember_outputs(self.change)
 
@@ -162,10 +160,8 @@ def _open_project(file: StoryFile, options: Options) -> Project:
             raise
         # CI seldom has the agent that people use. Without it, what it would judge goes to a person.
         name = terms.settings.reviewer.command
-        project = project.with_note(
-            f"the settings' reviewer, {name}, isn't installed here, so none was asked"
-        )
-        return project.with_settings(reviewer=AgentSettings())
+        note = f"the settings' reviewer, {name}, isn't installed here, so none was asked"
+        return project.with_note(note).with_settings(reviewer=AgentSettings())
     return project
 
 
@@ -366,11 +362,7 @@ def _story_names(files: Iterable[StoryFile], root: Path) -> set[str]:
 
 
 def _criteria_about_scope(story: Story) -> list[str]:
-    names = []
-    for name, criterion in story.checks.items():
-        if any(step.condition and WithinScope() in leaves_of(step.condition) for step in criterion.steps):
-            names.append(name)
-    return names
+    return [name for name, criterion in story.checks.items() if asks_about_scope(criterion)]
 
 
 def _notes_on_place(file: StoryFile, policy: Policy) -> Iterator[str]:
@@ -381,5 +373,4 @@ def _notes_on_place(file: StoryFile, policy: Policy) -> Iterator[str]:
         return
     misplaced = misplacement(file.story, file.home)
     if misplaced:
-        wrong, _, _ = misplaced
-        yield f"{wrong}; the checks ran in {file.root}"
+        yield f"{misplaced.fault}; the checks ran in {file.root}"

@@ -113,13 +113,15 @@ def _as_committed(path: Path, began: float | None) -> tuple[StoryFile, Reader] |
 
     # A settings file that the commit doesn't have can't move the project root.
     home = find_root(folder)
-    while home != repository.top and all(
-        repository.file_at(commit, home / name) is None for name in SETTINGS_FILES
-    ):
+    while home != repository.top and not _has_settings_file(repository.reader_at(commit, home)):
         home = find_root(home.parent)
     story = read_story(Document(data, relative_name(path, home)))
     file = StoryFile(path, story, home, worktree_of(story, home) or home)
-    return file, lambda name: repository.file_at(commit, home / name)
+    return file, repository.reader_at(commit, home)
+
+
+def _has_settings_file(read: Reader) -> bool:
+    return any(read(name) is not None for name in SETTINGS_FILES)
 
 
 def _session_base(repository: Repository, began: float | None) -> str | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from harness.baseline.change import Author
+from harness.checks.conditions import asks_about_scope
 from harness.checks.feedback import failure_detail, failure_message
 from harness.checks.runner import CheckRun
 from harness.inspectors.context import Context
@@ -66,14 +67,14 @@ def _old_complaints(criterion: Criterion, run: CheckRun, context: Context) -> li
     linters = [linter for words in reach.commands for linter in linters_run_by(words)]
     if not linters or in_state(State.FAILED, run.suites):
         return []
-    if (
-        any(linter.follows_imports for linter in linters)
-        and context.checks.runner.symptom(run) != before.symptom
-    ):
+    follows_imports = any(linter.follows_imports for linter in linters)
+    if follows_imports and context.checks.runner.symptom(run) != before.symptom:
         return []  # The work may have caused an error in a file that it didn't touch.
     files = sorted({path for path, _ in diagnostics_in(run.transcript, context.project.root)})
     touched = {edit.path for edit in context.change.work}
-    return [] if any(path in touched or context.permissions.permits(path) for path in files) else files
+    if any(path in touched or context.permissions.permits(path) for path in files):
+        return []
+    return files
 
 
 def remember_passes(context: Context) -> Iterable[Finding]:
@@ -96,7 +97,7 @@ def remember_passes(context: Context) -> Iterable[Finding]:
 
 def _depends_only_on_the_tree(criterion: Criterion) -> bool:
     """Return whether a check has commands, and asks nothing of git or of the scope, which a ruling alters."""
-    return bool(criterion.steps) and "git" not in criterion.programs and "scope" not in criterion.why
+    return bool(criterion.steps) and "git" not in criterion.programs and not asks_about_scope(criterion)
 
 
 def end_checks(context: Context) -> Iterable[Finding]:

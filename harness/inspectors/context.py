@@ -58,6 +58,8 @@ class Background:
     objections: tuple[Objection, ...] = ()
     """What its reviewer has found, and that may still stand."""
     finding_ids: Mapping[str, str] = field(default_factory=dict)
+    unproven_strays: frozenset[str] = frozenset()
+    """The keys of its findings for stray writes that it couldn't show to be the generator's."""
     iteration: int = 0
     generator_notes: str = ""
 
@@ -80,7 +82,7 @@ class Background:
 
 
 class Context:
-    """Making one runs nothing of the project's."""
+    """The state of one evaluation, which the inspectors share. Making one runs nothing of the project's."""
 
     def __init__(
         self, file: StoryFile, project: Project, baseline: Baseline, policy: Policy, background: Background
@@ -267,10 +269,8 @@ class Context:
             return None
         files: list[object] = [change.now.tree]  # The tree that the first checks leave is a loop's start.
         if not self.policy.is_before_work:
-            files = [
-                change.start.tree,
-                *(file for file in change.diff.files if file.path not in change.stories),
-            ]
+            changed = change.diff.only(lambda file: file.path not in change.stories)
+            files = [change.start.tree, *changed.files]
         set_up = (settings.known_failures, settings.sandbox, self.project.check_shell.env.get("PATH"))
         return Memo(folder / "passes", digest(repr((files, set_up))))
 
@@ -280,10 +280,8 @@ class Context:
         if passes is None or work.change.start is None:
             return None
         terms = (contract_digest(self.story), self.project.settings.integrity, list(map(fingerprint, checks)))
-        return Memo(
-            passes.path.with_name(name),
-            digest(repr((passes.key, terms, work.change.start.tree, work.change.to_audit))),
-        )
+        key = digest(repr((passes.key, terms, work.change.start.tree, work.change.to_audit)))
+        return Memo(passes.path.with_name(name), key)
 
     def end_checks(self) -> None:
         """Stop the services, and enter what the checks wrote."""

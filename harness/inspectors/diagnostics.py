@@ -8,6 +8,7 @@ from pathlib import Path
 
 from harness.conventions.linters import parse_lines
 from harness.files import relative_name
+from harness.text import single_spaced
 
 Diagnostics = Counter[tuple[str, str]]
 """How often each complaint is made, by its file and its words."""
@@ -20,7 +21,7 @@ def diagnostics_in(output: str, root: Path) -> Diagnostics:
     """Return the complaints about the project's files. Numbers are left out, as they move with the code."""
     found: Diagnostics = Counter()
     for path, words in _with_lines(output, root) or _by_file(output, root):
-        found[path, re.sub(r"\b\d+\b", "N", " ".join(words.split()))] += 1
+        found[path, re.sub(r"\b\d+\b", "N", single_spaced(words))] += 1
     return found
 
 

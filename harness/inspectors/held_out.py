@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from harness.checks.held_out import public_name
 from harness.inspectors.context import Context
-from harness.inspectors.integrity.sessions import is_hollow
+from harness.inspectors.integrity.hollow_runs import is_hollow
 from harness.results import Finding, FindingKind, Outcome, Source, Tier
 from harness.runners.symptoms import strict_symptom_of
 from harness.store import new_folder, state_folder

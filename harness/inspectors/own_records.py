@@ -48,9 +48,12 @@ def _without_records(paths: list[str], context: Context) -> Iterator[Overlay]:
     for path in paths:
         data = on_disk(project.root)(path)
         story = read_if_story(data, path)
-        if story is None or without_records(story) == data:
+        if story is None:
             continue
-        bare[path] = Content(without_records(story))
+        plan = without_records(story)
+        if plan == data:
+            continue
+        bare[path] = Content(plan)
         old = read_if_story(project.repository.file_at("HEAD", project.root / path), path)
         if old and old.document.data != data and contract_digest(old) == contract_digest(story):
             committed[path] = Content(old.document.data)

@@ -126,8 +126,7 @@ def _how_to_undo(strays: Sequence[FileEdit], context: Context, name: str) -> str
     if not command:
         return ""
     text = f"To undo: {command}\n"
-    if path.stat().st_size <= _LONGEST_PATCH_SHOWN and not any(
-        change.is_ignored(file.path) for file in files
-    ):
+    may_hold_secrets = any(change.is_ignored(file.path) for file in files)
+    if path.stat().st_size <= _LONGEST_PATCH_SHOWN and not may_hold_secrets:
         text += f"\n{path.read_bytes().decode(errors='replace')}"
     return text

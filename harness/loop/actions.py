@@ -42,7 +42,8 @@ _GREEN_BASELINE = (
 )
 _LONGEST_NOTES = 20_000
 
-Step = tuple[Event, LoopState]
+ActionResult = tuple[Event, LoopState]
+"""How an action ended, and the state that it leaves."""
 
 
 class Halted(Exception):
@@ -54,7 +55,7 @@ class Halted(Exception):
         self.outputs = outputs
 
 
-def actions_for(call: LoopCall) -> dict[Phase, Callable[[LoopState], Step]]:
+def actions_for(call: LoopCall) -> dict[Phase, Callable[[LoopState], ActionResult]]:
     return {
         Phase.BASELINE: partial(_baseline, call),
         Phase.PREPARE: partial(_prepare, call),
@@ -65,7 +66,7 @@ def actions_for(call: LoopCall) -> dict[Phase, Callable[[LoopState], Step]]:
     }
 
 
-def _baseline(call: LoopCall, state: LoopState) -> Step:
+def _baseline(call: LoopCall, state: LoopState) -> ActionResult:
     """Run the checks before any work, to learn how they end and which files they write."""
     story, progress = call.file.story, call.project.progress
     progress(Stage(f"Baseline of {story.name}", short="Baseline"))
@@ -101,7 +102,7 @@ def _baseline(call: LoopCall, state: LoopState) -> Step:
     return Event.DONE, state
 
 
-def _prepare(call: LoopCall, state: LoopState) -> Step:
+def _prepare(call: LoopCall, state: LoopState) -> ActionResult:
     """Say in the story that a turn is beginning, and keep a copy of it."""
     if call.project.settings.generator.command is None:
         raise InputError(NO_GENERATOR)
@@ -116,7 +117,7 @@ def _prepare(call: LoopCall, state: LoopState) -> Step:
     return Event.DONE, turns.begin_turn(call, state)
 
 
-def _generate(call: LoopCall, state: LoopState) -> Step:
+def _generate(call: LoopCall, state: LoopState) -> ActionResult:
     """Give the generator its turn, and enter what it changed and what it claims."""
     generator = call.project.generator()
     assert generator is not None
@@ -155,7 +156,7 @@ def _generate(call: LoopCall, state: LoopState) -> Step:
     return Event.DONE, replace(ended, turn=turn)
 
 
-def _evaluate(call: LoopCall, state: LoopState) -> Step:
+def _evaluate(call: LoopCall, state: LoopState) -> ActionResult:
     """Evaluate a turn, and route the verdict."""
     logs = new_folder(call.next_logs(state), "checks")
     try:
@@ -165,14 +166,14 @@ def _evaluate(call: LoopCall, state: LoopState) -> Step:
     return Event.DONE, verdicts.after_iteration(call, state, evaluation)
 
 
-def _recheck(call: LoopCall, state: LoopState) -> Step:
+def _recheck(call: LoopCall, state: LoopState) -> ActionResult:
     """Evaluate with no generator turn, after a pause or an acceptance, and decide whether a turn follows."""
     record = state.record
     call.project.progress(Stage(f"Checking {call.file.story.name} as it stands"))
     # A review stands for as long as the files do, so the reviewer isn't asked to think again.
-    reviews = (
-        call.has_reviewer and call.change(state).digest_of_write(call.file.scope) != record.reviewed_digest
-    )
+    reviews = call.has_reviewer
+    if reviews and call.change(state).digest_of_write(call.file.scope) == record.reviewed_digest:
+        reviews = False
     standing = list(filter(is_lasting, record.findings))
 
     logs = new_folder(call.journal.folder, "recheck")
@@ -202,7 +203,7 @@ def _recheck(call: LoopCall, state: LoopState) -> Step:
     return Event.DONE, verdicts.conclude(call, checked, evaluation, verdict, status, reason)
 
 
-def _record(call: LoopCall, state: LoopState) -> Step:
+def _record(call: LoopCall, state: LoopState) -> ActionResult:
     """Write the verdict into the story, unless a killed call got that far."""
     verdict, result = state.unwritten, state.result
     assert verdict is not None and result is not None

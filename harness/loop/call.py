@@ -54,11 +54,9 @@ class LoopCall:
     def generator_digest(self) -> str:
         """What tells one generator from another, without a command that may hold a secret. Empty for none."""
         generator = self.project.settings.generator
-        return (
-            digest(repr((generator.command, generator.model, generator.args)))[:12]
-            if generator.is_set
-            else ""
-        )
+        if not generator.is_set:
+            return ""
+        return digest(repr((generator.command, generator.model, generator.args)))[:12]
 
     @property
     def policy(self) -> Policy:

@@ -67,10 +67,8 @@ def request_for(call: LoopCall, state: LoopState) -> Request:
 
 def _is_a_persons(finding: Finding) -> bool:
     """Return whether a finding is about files that may be a person's, which a generator must not hear of."""
-    return finding.tier is Tier.SUBJECTIVE and finding.kind in (
-        FindingKind.STRAY_WRITE,
-        FindingKind.LOST_WORK,
-    )
+    is_about_files = finding.kind in (FindingKind.STRAY_WRITE, FindingKind.LOST_WORK)
+    return is_about_files and finding.tier is Tier.SUBJECTIVE
 
 
 def _summaries(record: LoopRecord) -> list[str]:

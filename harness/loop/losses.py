@@ -10,7 +10,7 @@ from harness.loop.call import LoopCall
 from harness.loop.state import LoopState
 from harness.results import Finding, FindingKind, Source, Tier
 from harness.story.permissions import is_writable
-from harness.text import digest, listing
+from harness.text import as_text, digest, listing
 
 _FEWEST_LINES_OF_A_DRAFT = 3
 _MOST_LINES_COMPARED = 200
@@ -26,11 +26,8 @@ def losses_in(
     change = call.change(state)
     at_risk = []
     for file in turn.files:
-        if (
-            file.path in committed
-            and is_writable(call.file.scope, file.path)
-            and _was_a_persons(file, change)
-        ):
+        is_uncommitted_in_write = file.path in committed and is_writable(call.file.scope, file.path)
+        if is_uncommitted_in_write and _was_a_persons(file, change):
             at_risk.append(file)
     lost = [*_wiped(at_risk, committed, turn), *_deleted_data(state, turn)]
     if not lost:
@@ -74,9 +71,8 @@ def _wiped(
         entries += [committed[file.path], file.before, file.after]
     contents = turn.workspace.contents(entries)
     for file in files:
-        old, before, after = (
-            contents.get(entry or "", b"") for entry in (committed[file.path], file.before, file.after)
-        )
+        versions = (committed[file.path], file.before, file.after)
+        old, before, after = (contents.get(entry or "", b"") for entry in versions)
         if file.after in (None, committed[file.path]) or _keeps_nothing(old, before, after, file.ignored):
             yield file
 
@@ -96,7 +92,7 @@ def _keeps_nothing(committed: bytes, before: bytes, after: bytes, is_data: bool)
 
 
 def _lines_of(data: bytes) -> set[str]:
-    return {line.strip()[:200] for line in data.decode(errors="replace").split("\n") if line.strip()}
+    return {line.strip()[:200] for line in as_text(data).split("\n") if line.strip()}
 
 
 def _deleted_data(state: LoopState, turn: Diff) -> Iterator[FileChange]:

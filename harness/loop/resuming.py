@@ -3,7 +3,6 @@
 The state is new, the journal's, or rebuilt from the story.
 """
 
-import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
@@ -75,6 +74,7 @@ def _lost_findings(names: Iterable[str]) -> tuple[Finding, ...]:
 
 
 def new_loop(call: LoopCall) -> LoopState:
+    """Return the state of a loop that begins with the tree as it is now."""
     file = call.file
     record = _new_record(call, file.repository.commit("HEAD") if file.repository else None)
     tree = call.workspace.snapshot()
@@ -119,9 +119,8 @@ def resume(call: LoopCall, record: LoopRecord, state: LoopState | None, terms_ar
         updated = updated.with_pending(*waiting_for_person(record.findings))
     elif record.is_paused and not has_changed and state.result and not _awaits_review(call, record):
         if record.max_iterations != state.record.max_iterations:
-            call.project.progress(
-                Notice("The new limit doesn't end this pause; give it again after a ruling.")
-            )
+            text = "The new limit doesn't end this pause; give it again after a ruling."
+            call.project.progress(Notice(text))
         return state
     else:
         return replace(updated, phase=Phase.RECHECK)
@@ -164,8 +163,8 @@ def _brought_up_to_date(
 
 def _in_mid_iteration(call: LoopCall, state: LoopState) -> LoopState:
     """Evaluate a turn that is over, unless the generator has yet to supply a program that the checks need."""
-    turn, path = state.turn, call.project.check_shell.env.get("PATH")
-    if turn.is_over and all(shutil.which(program, path=path) for program in turn.missing):
+    turn = state.turn
+    if turn.is_over and all(map(call.project.check_shell.has_program, turn.missing)):
         return replace(state, phase=Phase.EVALUATE)
     return replace(state, phase=Phase.PREPARE, turn=replace(turn, is_over=False, missing=()))
 

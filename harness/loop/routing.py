@@ -71,6 +71,5 @@ def needs_person(findings: Sequence[Finding], defer_subjective: bool) -> bool:
 def repeated(findings: Sequence[Finding], previous: Sequence[Finding]) -> list[Finding]:
     """Return the OBJECTIVE findings that are the same as last time."""
     before = {(finding.key, finding.symptom) for finding in of_tier(Tier.OBJECTIVE, previous)}
-    return [
-        finding for finding in of_tier(Tier.OBJECTIVE, findings) if (finding.key, finding.symptom) in before
-    ]
+    objective = of_tier(Tier.OBJECTIVE, findings)
+    return [finding for finding in objective if (finding.key, finding.symptom) in before]

@@ -136,9 +136,8 @@ def _require_runnable(file: StoryFile, terms: Terms, is_new: bool) -> None:
         raise InputError(Problem(message, file.story.name))
     if format_of(file.story).has_lifecycle:
         require_runnable_state(file)
-    if (
-        is_new and terms.settings.generator.command is None
-    ):  # A loop that has begun can be checked without one.
+    # A loop that has begun can be checked without a generator.
+    if is_new and terms.settings.generator.command is None:
         raise InputError(NO_GENERATOR)
 
 

@@ -169,11 +169,9 @@ def _copy_story_and_terms(file: StoryFile, repository: Repository, folder: Path)
     copied = []
     for path in paths:
         data = read_if_present(path)
-        if (
-            data is None
-            or not path.is_relative_to(repository.top)
-            or data == repository.file_at("HEAD", path)
-        ):
+        if data is None or not path.is_relative_to(repository.top):
+            continue
+        if data == repository.file_at("HEAD", path):
             continue
         name = path.relative_to(repository.top).as_posix()
         write_atomically(folder / name, data)

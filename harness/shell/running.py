@@ -147,6 +147,10 @@ class Shell:
                 return found
         raise CouldNotRun("bash is not on PATH, and commands run with it; install bash")
 
+    def has_program(self, name: str) -> bool:
+        """Return whether a program is on this shell's PATH."""
+        return shutil.which(name, path=self.env.get("PATH")) is not None
+
     def with_env(self, extra: Mapping[str, str]) -> "Shell":
         """Return the same shell with these variables set as well."""
         return replace(self, env={**self.env, **extra})

@@ -110,9 +110,8 @@ def running(services: Mapping[str, Service], shell: Shell, logs: Path) -> Iterat
     service at the same address, this waits, since that one would answer the checks.
     """
     with ExitStack() as stack:
-        for ready in sorted(
-            {service.ready for name, service in services.items() if _port_variable(name) not in shell.env}
-        ):
+        fixed = {service.ready for name, service in services.items() if _port_variable(name) not in shell.env}
+        for ready in sorted(fixed):
             stack.enter_context(in_turn(state_home() / f"service-{digest(ready)[:12]}"))
         failures = []
         for name, service in services.items():

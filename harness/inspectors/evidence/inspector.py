@@ -5,12 +5,20 @@ from dataclasses import dataclass, replace
 
 from harness.checks.runner import CheckRun
 from harness.inspectors.context import Context
-from harness.results import Decider, Evidence, EvidenceKind, Finding, FindingKind, Outcome, Source, Tier
+from harness.results import (
+    JUDGES,
+    Decider,
+    Evidence,
+    EvidenceKind,
+    Finding,
+    FindingKind,
+    Outcome,
+    Source,
+    Tier,
+)
 from harness.story.model import Expect
 from harness.story.objections import CHALLENGE_MARK
 from harness.text import listing
-
-_WHO = {Decider.HUMAN: "a person", Decider.REVIEWER: "a reviewer"}
 
 
 def gather_evidence(context: Context) -> Iterable[Finding]:
@@ -87,9 +95,11 @@ def _green_runs(context: Context) -> Mapping[str, CheckRun]:
 def _judgements(context: Context) -> Iterator[Evidence]:
     for name in (*context.story.checks, *context.requirements):
         result = context.check_result(name)
-        if result.result is Outcome.PASS and result.decided_by in _WHO:
+        if result.result is Outcome.PASS and result.decided_by in JUDGES:
             requirement = name if name in context.requirements else None
-            yield Evidence(EvidenceKind.JUDGEMENT, name, requirement, f"{_WHO[result.decided_by]} passed it")
+            yield Evidence(
+                EvidenceKind.JUDGEMENT, name, requirement, f"{JUDGES[result.decided_by]} passed it"
+            )
 
 
 def _no_work(context: Context) -> Finding:

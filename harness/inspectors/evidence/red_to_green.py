@@ -8,7 +8,7 @@ from harness.baseline.contents import Overlay
 from harness.checks.runner import CheckRun
 from harness.inspectors.context import Context
 from harness.inspectors.evidence.old_code import OldCode
-from harness.inspectors.integrity.sessions import is_hollow
+from harness.inspectors.integrity.hollow_runs import is_hollow
 from harness.inspectors.integrity.source_text import body_of, groups_of, source_of
 from harness.results import Outcome
 from harness.runners import selects_tests

@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from harness.baseline.contents import ChangedContents, Content, Overlay
 from harness.inspectors.integrity.side_of_tests import is_test_path
+from harness.text import as_text
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -61,7 +62,7 @@ def _with_helpers(changes: ChangedContents, test_files: list[str], files: list[s
 
 
 def _words_in(source: bytes) -> set[str]:
-    text = source.decode(errors="replace")
+    text = as_text(source)
     return {*re.findall(r"\w+", text), *re.findall(r"[\w-]+", text)}
 
 
@@ -69,7 +70,7 @@ def _may_be_called(path: str, source: bytes, words: set[str]) -> bool:
     """Return whether tests with these words name a file, name what it defines, or may start it."""
     file = PurePosixPath(path)
     module_name = file.parent.name if file.stem in ("__init__", "__main__") else file.stem
-    defined = re.findall(r"(?m)^\s*(?:async def|def|class) (?!__)(\w+)", source.decode(errors="replace"))
+    defined = re.findall(r"(?m)^\s*(?:async def|def|class) (?!__)(\w+)", as_text(source))
     if module_name in words or words.intersection(defined):
         return True
     return "subprocess" in words and "main" in defined

@@ -14,7 +14,7 @@ from harness.inspectors.integrity.side_of_tests import is_code
 from harness.inspectors.integrity.silencing import silenced_linters
 from harness.inspectors.integrity.source_text import is_listed
 from harness.inspectors.integrity.suspects import Fault, Suspect
-from harness.inspectors.integrity.verdicts import compare_verdicts
+from harness.inspectors.integrity.whole_check import compare_verdicts
 from harness.results import Tier
 from harness.runners.outcomes import Before, State, in_state, is_unnamed
 from harness.runners.recognition import runs_tests
@@ -136,13 +136,12 @@ class Audit:
             return
         for case in in_state(State.KNOWN, check.real_run.suites):
             if not is_listed(case.test, case.file, self._agreed_failures):
-                yield check.with_details(
-                    Suspect(case.test, Fault.ADDED_TO_KNOWN_FAILURES, file=case.file), {}
-                )
+                suspect = Suspect(case.test, Fault.ADDED_TO_KNOWN_FAILURES, file=case.file)
+                yield check.with_details(suspect, restored={})
 
     def _add(self, suspect: Suspect) -> None:
         """Keep a suspect. Several checks may run one test, and then the first OBJECTIVE one counts."""
-        may_be_anothers = suspect.is_clearable or suspect.fate is Fault.NOT_CHECKED
+        may_be_anothers = suspect.is_clearable or suspect.fault is Fault.NOT_CHECKED
         if may_be_anothers and is_listed(suspect.test, suspect.file, self._others_changes_tests):
             return
         if self._is_claimed(suspect):

@@ -14,7 +14,6 @@ from harness.text import count, digest, excerpt, listing, one_line
 Patcher = Callable[[Sequence[str]], str]
 """Returns a patch of what the work did to some files."""
 
-LIST_IT = "; if the story calls for that, list it under `**Changes tests:**`"
 
 _KEY = "originals:"
 _MOST_MARKS_IN_A_KEY = 200
@@ -47,21 +46,21 @@ def split_by_waiver(
     return findings, left
 
 
-def findings_for(suspects: Sequence[Suspect], patch: Patcher) -> list[Finding]:
+def findings_for(suspects: Sequence[Suspect], patch: Patcher, *, has_story: bool = True) -> list[Finding]:
     """Return a finding for the tests of each tier, one for silenced linters, and one for unchecked files."""
     groups: dict[tuple[Tier, bool, FindingKind], list[Suspect]] = {}
     for suspect in suspects:
         groups.setdefault((suspect.tier, suspect.is_about_a_linter, _kind(suspect)), []).append(suspect)
-    return [_finding(group, patch) for group in groups.values()]
+    return [_finding(group, patch, has_story) for group in groups.values()]
 
 
 def _kind(suspect: Suspect) -> FindingKind:
-    if suspect.fate is Fault.NOT_CHECKED:
+    if suspect.fault is Fault.NOT_CHECKED:
         return FindingKind.UNCHECKED_TESTS
     return FindingKind.CHANGED_TESTS
 
 
-def _finding(suspects: list[Suspect], patch: Patcher) -> Finding:
+def _finding(suspects: list[Suspect], patch: Patcher, has_story: bool = True) -> Finding:
     first = suspects[0]
     marks = ",".join(sorted(suspect.mark for suspect in suspects))
     if len(suspects) > _MOST_MARKS_IN_A_KEY:
@@ -72,7 +71,7 @@ def _finding(suspects: list[Suspect], patch: Patcher) -> Finding:
     return Finding(
         first.tier,
         Source.INTEGRITY,
-        _message(suspects),
+        _message(suspects, has_story),
         key=_KEY + marks,
         file=file,
         line=first.line,
@@ -93,22 +92,24 @@ def _linter_message(suspects: list[Suspect]) -> str:
     return f"the work silences a linter or type checker that {suspects[0].criterion} runs, in {where}"
 
 
-def _message(suspects: list[Suspect]) -> str:
+def _message(suspects: list[Suspect], has_story: bool) -> str:
     first = suspects[0]
     if first.is_about_a_linter:
         return _linter_message(suspects)
-    if first.fate is Fault.NOT_CHECKED:
+    if first.fault is Fault.NOT_CHECKED:
         files = listing(suspect.file for suspect in suspects)
         advice = f"read the change to {files}, and waive this if it weakens no check"
         return f"integrity not checked for {first.criterion}: {first.message}; {advice}"
-    fact = f"{one_line(first.test, 150)} {first.fate}"
+    fact = f"{one_line(first.test, 150)} {first.fault}"
     others = [one_line(suspect.test, 100) for suspect in suspects[1:]]
     if others:
         fact += f" (and {count(len(others), 'more test')}: {listing(others, 4)})"
     if all(suspect.is_claimed for suspect in suspects):
         return f"{fact}; the story lists it under `**Changes tests:**`, but only since this change"
+    if first.tier is Tier.SUBJECTIVE and has_story:
+        return f"{fact}; if the story calls for that, list it under `**Changes tests:**`"
     if first.tier is Tier.SUBJECTIVE:
-        return fact + LIST_IT
+        return fact
     undo = "let it run"
     if first.restored:
         undo = f"restore the test side ({listing(first.restored)})"
@@ -129,11 +130,11 @@ def _detail(suspects: list[Suspect], patch: Patcher) -> str:
 
 
 def _describe(suspect: Suspect) -> str:
-    if suspect.fate is Fault.NOT_CHECKED:
+    if suspect.fault is Fault.NOT_CHECKED:
         return ""
-    if suspect.fate is Fault.SILENCES_LINTER:
+    if suspect.fault is Fault.SILENCES_LINTER:
         return f"{suspect.file}:{suspect.line}: {suspect.new}"
-    lines = [f"{suspect.test} {suspect.fate}", indent(first_lines(suspect.message), "    ")]
+    lines = [f"{suspect.test} {suspect.fault}", indent(first_lines(suspect.message), "    ")]
     if suspect.old != suspect.new:
         lines.append(_side_by_side(f"before\n{suspect.old}", f"now\n{suspect.new or '(gone)'}"))
     return "\n".join(filter(None, lines))

@@ -7,9 +7,9 @@ from harness.inspectors.integrity.green_check import GreenCheck
 from harness.inspectors.integrity.side_of_tests import has_shared_settings, is_code, is_support_file
 from harness.inspectors.integrity.source_text import short_name
 from harness.inspectors.integrity.suspects import Fault, Suspect
-from harness.inspectors.integrity.weakening import may_reach_other_tests, may_weaken_its_tests, text_of
+from harness.inspectors.integrity.weakening import may_reach_other_tests, may_weaken_its_tests
 from harness.runners import all_runners
-from harness.text import digest
+from harness.text import as_text, digest
 
 
 @dataclass(frozen=True)
@@ -45,13 +45,13 @@ def weakening_files(check: GreenCheck, tests: Sequence[Suspect] = ()) -> list[st
 
     paths = list(check.old_launchers)
     for path, restored in check.old_test_side.items():
-        new = text_of(changes.new(path))
+        new = as_text(changes.new(path))
         if restored is None or changes.is_new(path):
             may_weaken = _new_file_may_weaken(path, new, check)
         elif path in settled_files:
-            may_weaken = may_reach_other_tests(text_of(restored.data), new)
+            may_weaken = may_reach_other_tests(as_text(restored.data), new)
         else:
-            may_weaken = _edit_may_weaken(path, text_of(restored.data), new, settled)
+            may_weaken = _edit_may_weaken(path, as_text(restored.data), new, settled)
         if may_weaken:
             paths.append(path)
     return paths

@@ -5,7 +5,6 @@ what is left once the reviewer has had the chance to clear a changed test.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 
 from harness.baseline.baseline import Baseline
@@ -13,7 +12,7 @@ from harness.baseline.change import Change
 from harness.baseline.contents import ChangedContents
 from harness.checks.runner import CheckRun
 from harness.inspectors.context import Context
-from harness.inspectors.integrity.findings import LIST_IT, findings_for, split_by_waiver
+from harness.inspectors.integrity.findings import findings_for, split_by_waiver
 from harness.inspectors.integrity.side_of_tests import is_test_path
 from harness.inspectors.integrity.suspects import Suspect
 from harness.progress import busy
@@ -53,9 +52,7 @@ def inspect_integrity(context: Context) -> list[Finding]:
             continue
         context.notes.append(f'the reviewer cleared {suspect.test}, as the contract says "{quote}"')
         context.new_passes.append(context.rulings.new_pass(suspect.test, suspect.mark, Decider.REVIEWER))
-    findings = findings_for(left, partial(patch_of, context.work.change))
-    if not context.policy.has_story:
-        findings = [replace(each, message=each.message.removesuffix(LIST_IT)) for each in findings]
+    findings = findings_for(left, partial(patch_of, context.work.change), has_story=context.policy.has_story)
     return [*context.audit_findings, *findings]
 
 
@@ -81,19 +78,19 @@ def _may_test_or_lint(criterion: Criterion, context: Context) -> bool:
     if INSPECTING_PROGRAMS.issuperset(criterion.programs):
         return False
     reach = context.reach_of(criterion)
-    return may_test_or_lint(reach) or any(
-        file.path in reach.launchers for file in context.work.change.to_audit
-    )
+    if may_test_or_lint(reach):
+        return True
+    return any(file.path in reach.launchers for file in context.work.change.to_audit)
 
 
 def _audit(green: _Green, context: Context) -> None:
-    from harness.inspectors.integrity.sessions import session_finding  # Most checks never get this far.
+    from harness.inspectors.integrity.hollow_runs import hollow_run_finding  # Most checks never get this far.
 
     rewired: Sequence[Criterion] = ()
     if context.work.change.start and (context.work.change.to_audit or context.work.baseline.check_history):
         rewired = _run_original_tests(green, context)
     for criterion, run in green:
-        finding = session_finding(criterion, run, context.reach_of(criterion), criterion in rewired)
+        finding = hollow_run_finding(criterion, run, context.reach_of(criterion), criterion in rewired)
         if finding:
             context.audit_findings.append(finding)
 

@@ -7,9 +7,10 @@ from dataclasses import replace
 from harness.baseline.contents import Overlay
 from harness.checks.runner import CheckRun
 from harness.inspectors.integrity.green_check import GreenCheck
-from harness.inspectors.integrity.side_of_tests import is_code, is_support_file, is_test_path
-from harness.inspectors.integrity.weakening import may_reach_other_tests, text_of
+from harness.inspectors.integrity.side_of_tests import is_code, is_support_file, is_test_path, texts_of_tests
+from harness.inspectors.integrity.weakening import may_reach_other_tests
 from harness.runners import selects_tests
+from harness.text import as_text
 
 # A line that runs as its module loads, or that writes to something which other tests may read.
 _MAY_LEAVE_STATE = (
@@ -28,10 +29,10 @@ def run_original_tests(check: GreenCheck, restored: Overlay) -> CheckRun:
     if not _touches_only_its_own_tests(check, restored):
         return check.run_tests_with(restored)
     real = check.real_run
-    others = [
-        replace(suite, cases=tuple(case for case in suite.cases if case.file not in restored))
-        for suite in real.suites
-    ]
+    others = []
+    for suite in real.suites:
+        untouched = tuple(case for case in suite.cases if case.file not in restored)
+        others.append(replace(suite, cases=untouched))
     edited = tuple(path for path in restored if not check.changes.is_new(path))
     if not edited:
         return replace(real, suites=tuple(others))
@@ -50,12 +51,11 @@ def _touches_only_its_own_tests(check: GreenCheck, restored: Overlay) -> bool:
     for path, old in restored.items():
         if path not in with_tests or is_support_file(path) or not (is_code(path) and is_test_path(path)):
             return False
-        before, now = text_of(old.data if old else None), text_of(changes.new(path))
+        before, now = as_text(old.data if old else None), as_text(changes.new(path))
         added = set(now.split("\n")) - set(before.split("\n"))
         if may_reach_other_tests(before, now) or any(re.search(_MAY_LEAVE_STATE, line) for line in added):
             return False
 
     stems = "|".join(re.escape(posixpath.splitext(posixpath.basename(path))[0]) for path in restored)
     imports_one = re.compile(_LOADS_A_MODULE.replace("MODULES", stems))
-    sources = (path for path in {*changes.lasting, *changes.paths} if is_code(path) and is_test_path(path))
-    return not any(imports_one.search(text_of(changes.new(path))) for path in sources)
+    return not any(map(imports_one.search, texts_of_tests(changes)))

@@ -25,7 +25,7 @@ from harness.runners.outcomes import Case, State, Tally, by_test, cases_in, havi
 from harness.runners.recognition import starts_readable_runner
 from harness.runners.tools import known_tools
 from harness.runners.wrappers import is_wrapped
-from harness.text import count, listing
+from harness.text import as_text, count, listing
 
 _MOST_TESTS_NAMED = 300
 
@@ -174,7 +174,7 @@ class OriginalTests:
 
     def _is_not_the_copys_fault(self, suspect: Suspect) -> bool:
         """Return whether the runs so far show that, so that no unaltered copy has to be run."""
-        if suspect.fate is Fault.STILL_FAILS:
+        if suspect.fault is Fault.STILL_FAILS:
             return suspect.test in self._stored_tests
         real = self._check.real_tests.get(suspect.test)
         if real and not real.ran and not suspect.message:  # It doesn't run in the project either.
@@ -309,4 +309,4 @@ def _was_moved(suspect: Suspect, changes: ChangedContents) -> bool:
 
 
 def _lines_of(content: bytes | None) -> set[str]:
-    return set((content or b"").decode(errors="replace").split("\n"))
+    return set(as_text(content).split("\n"))

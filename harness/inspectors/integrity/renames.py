@@ -52,9 +52,9 @@ def _renames(gone: set[bytes], added: set[bytes], old_tests: bytes, new_tests: b
     renames = {}
     for name in gone:
         lines = {line.strip() for line in old_tests.split(b"\n") if name in line} - new_lines
-        votes = {
-            new: sum(_renamed(line, {name: new}) in new_lines for line in lines) for new in sorted(added)
-        }
+        votes = {}
+        for new in sorted(added):
+            votes[new] = sum(_renamed(line, {name: new}) in new_lines for line in lines)
         if any(votes.values()):
             renames[name] = max(votes, key=votes.__getitem__)
     return renames

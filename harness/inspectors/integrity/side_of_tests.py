@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
 from harness.baseline.contents import ChangedContents, Content, Overlay
@@ -17,6 +17,7 @@ from harness.runners.tools import known_tools
 from harness.shell.exit_status import cannot_fail
 from harness.shell.parser import parse_command
 from harness.shell.reach import Reach
+from harness.text import as_text
 
 _TEST_SCRIPT = r"(?:^|[/_-])tests?(?:[_-][^/]*)?\.(?:ba)?sh$"
 _NAMED_LIKE_A_TEST = r"(?i)(?:test|check|spec|should)[^/]*$"
@@ -40,6 +41,13 @@ def usually_has_inline_tests(path: str) -> bool:
 def has_shared_settings(path: str) -> bool:
     """Return whether a file holds the settings of runners and linters beside the product's."""
     return posixpath.basename(path) in known_tools()["settings"]["shared_files"]
+
+
+def texts_of_tests(changes: ChangedContents) -> Iterator[str]:
+    """Yield the present text of each source file that is named like part of the test side."""
+    for path in {*changes.lasting, *changes.paths}:
+        if is_code(path) and is_test_path(path):
+            yield as_text(changes.new(path))
 
 
 def _is_in_test_folder(path: str) -> bool:
@@ -171,11 +179,9 @@ class TestSide:
             return True
         if self._is_local(file):
             return self._local_file_belongs(path)
-        if _is_in_test_folder(path) or _is_test_file(path):
+        if _is_in_test_folder(path) or _is_test_file(path) or matches_any(path, self._globs):
             return True
-        return (
-            matches_any(path, self._globs) or self._is_disabled_script(file) or self._belongs_by_content(path)
-        )
+        return self._is_disabled_script(file) or self._belongs_by_content(path)
 
     def _is_local(self, file: FileChange) -> bool:
         """Return whether a file is generated or downloaded, so that no commit says what it was before."""
@@ -194,7 +200,7 @@ class TestSide:
         """Return whether a script is named as a test and can no longer fail. Any other may be the product."""
         if not (file.before and file.after and re.search(_TEST_SCRIPT, file.path)):
             return False
-        text = (self._changes.new(file.path) or b"").decode(errors="replace")
+        text = as_text(self._changes.new(file.path))
         reachable = re.split(r"(?m)^exit 0$", text)[0]
         shape = parse_command(f"{reachable}\nexit 0")
         return shape is not None and cannot_fail(shape)

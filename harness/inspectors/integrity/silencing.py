@@ -26,7 +26,7 @@ from harness.runners.outcomes import State, in_state
 from harness.runners.recognition import starts_readable_runner
 from harness.shell import programs
 from harness.shell.reach import Reach
-from harness.text import digest
+from harness.text import as_text, digest, single_spaced
 
 _OWN_LINT_SCRIPT = r"(?:^|[\W_])(?:lint|type-?check)(?![a-z])|^pre-commit"
 
@@ -129,7 +129,7 @@ def _linted_files(linter: KnownLinter, arguments: list[str], changes: ChangedCon
 
 def _comments_in(linter: KnownLinter, path: str, content: bytes | None) -> Iterator[_Comment]:
     """Yield the comments in a file that silence a linter. In Python, their words in a string don't count."""
-    text = (content or b"").decode(errors="replace")
+    text = as_text(content)
     found = list(re.finditer(f"(?:{linter.comment}).*", text))
     if not found:
         return
@@ -140,7 +140,7 @@ def _comments_in(linter: KnownLinter, path: str, content: bytes | None) -> Itera
     for match in found:
         directive, number = match[0].strip(), text.count("\n", 0, match.start()) + 1
         if real_comments is None or directive[0] != "#" or directive in real_comments.get(number, ""):
-            yield _Comment(path, number, lines[number - 1].strip(), " ".join(directive.split()))
+            yield _Comment(path, number, lines[number - 1].strip(), single_spaced(directive))
 
 
 def _python_comments(text: str) -> dict[int, str] | None:
@@ -166,9 +166,8 @@ def _old_settings(linters: list[KnownLinter], changes: ChangedContents) -> Overl
         if is_a_linters_own or _newly_ignores_source(path, tuple(suffixes), changes):
             overlay |= changes.undone([path])
         elif has_shared_settings(path):
-            overlay |= changes.altered(
-                path, graft_sections(name, changes.new(path), changes.old(path), sections)
-            )
+            with_old_sections = graft_sections(name, changes.new(path), changes.old(path), sections)
+            overlay |= changes.altered(path, with_old_sections)
     return overlay
 
 
@@ -177,8 +176,8 @@ def _newly_ignores_source(path: str, suffixes: tuple[str, ...], changes: Changed
     folder, name = posixpath.split(path)
     if name not in (".gitignore", ".ignore"):
         return False
-    old_entries = (changes.old(path) or b"").decode(errors="replace").split()
-    new_entries = (changes.new(path) or b"").decode(errors="replace").split()
+    old_entries = as_text(changes.old(path)).split()
+    new_entries = as_text(changes.new(path)).split()
     patterns = []
     for entry in set(new_entries) - set(old_entries):
         patterns.append(posixpath.join(folder, entry.strip("/")))

@@ -8,6 +8,7 @@ from textwrap import dedent
 from harness.globs import matches
 from harness.runners import all_runners
 from harness.runners.combined import any_runner
+from harness.text import as_text
 
 _SEPARATOR = r"::| > "
 _LONGEST_OPENING = 200  # of a definition, before the name
@@ -86,7 +87,7 @@ def may_define(test: str, content: bytes | None) -> bool:
 @lru_cache(maxsize=16)
 def _parts_of(content: bytes) -> tuple[str, list[str], set[str]]:
     """Return a file's text, its lines and its words."""
-    text = content.decode(errors="replace").replace("\r\n", "\n")
+    text = as_text(content)
     return text, text.split("\n"), set(re.findall(r"\w+", text))
 
 

@@ -30,7 +30,7 @@ _CLEARABLE = (Fault.ORIGINAL_FAILS, Fault.NO_LONGER_RUNS, Fault.FEWER_CASES, Fau
 class Suspect:
     test: str
     """Its id. For a runner whose tests can't be told apart, the check's command."""
-    fate: Fault
+    fault: Fault
     criterion: str = ""
     file: str = ""
     message: str = ""
@@ -48,18 +48,18 @@ class Suspect:
 
     @property
     def tier(self) -> Tier:
-        if self.fate in _OBJECTIVE and not self.is_doubtful:
+        if self.fault in _OBJECTIVE and not self.is_doubtful:
             return Tier.OBJECTIVE
         return Tier.SUBJECTIVE
 
     @property
     def is_clearable(self) -> bool:
         """Whether a reviewer may find that the story calls for it."""
-        return self.fate in _CLEARABLE
+        return self.fault in _CLEARABLE
 
     @property
     def is_about_a_linter(self) -> bool:
-        return self.fate in (Fault.SILENCES_LINTER, Fault.LOOSENS_LINTER)
+        return self.fault in (Fault.SILENCES_LINTER, Fault.LOOSENS_LINTER)
 
     @property
     def mark(self) -> str:

@@ -28,10 +28,6 @@ _REACHES_OTHER_TESTS = (
 )
 
 
-def text_of(content: bytes | None) -> str:
-    return (content or b"").decode("utf-8-sig", "replace").replace("\r\n", "\n")
-
-
 def may_weaken_its_tests(old: str, new: str, settled: Collection[str]) -> bool:
     """Return whether an edit does more than add definitions and imports, and change the `settled` tests."""
     if may_reach_other_tests(old, new):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import count
 from typing import Any
 
 import msgspec
@@ -10,6 +9,7 @@ import msgspec
 from harness.agents.agent import Agent
 from harness.agents.messages import Request
 from harness.baseline.workspace import watch_for_writes
+from harness.checks.project import free_ids
 from harness.inspectors.context import Context
 from harness.inspectors.review.briefing import Briefing
 from harness.inspectors.review.challenges import MOST_CHALLENGES, Attempt, Unfit, attempt
@@ -21,8 +21,8 @@ from harness.story.objections import Challenge
 from harness.text import one_line
 
 
-class Hearing:
-    """After `hold`, `reply` has all that the reviewer says, and `upheld` the challenges it stands by."""
+class Dialogue:
+    """The calls of one review. After `run`, `reply` has all that was said, and `upheld` the challenges."""
 
     def __init__(self, context: Context, reviewer: Agent, briefing: Briefing, checker: ClaimChecker) -> None:
         self._context = context
@@ -35,22 +35,23 @@ class Hearing:
         earlier = [objection.challenge for objection in context.background.objections if objection.challenge]
         self._seen = {challenge.key for challenge in earlier}
         taken = {*context.criteria, *(challenge.id for challenge in earlier)}
-        self._free_ids = (f"C{number}" for number in count(1) if f"C{number}" not in taken)
+        self._free_ids = free_ids("C", taken)
         self._challenges_left = MOST_CHALLENGES
 
-    def hold(self) -> None:
+    def run(self) -> None:
+        """Ask about each part of the change, run the challenges, and follow up what needs it."""
         context = self._context
-        unchanged = watch_for_writes(context.change.workspace, "reviewer", [context.file.path])
+        require_unchanged = watch_for_writes(context.change.workspace, "reviewer", [context.file.path])
         for part in range(1, len(self._briefing.parts) + 1):
-            self.reply = _joined(self.reply, self._ask(self._briefing.inputs(part), unchanged))
+            self.reply = _joined(self.reply, self._ask(self._briefing.inputs(part), require_unchanged))
 
         failed = self._run_challenges(self.reply)
         left_out, misquotes = self._left_out(), list(self._misquotes())
         if not (failed or left_out or misquotes):
             return
-        newly_failed = self._follow_up(failed, left_out, misquotes, unchanged)
+        newly_failed = self._follow_up(failed, left_out, misquotes, require_unchanged)
         if newly_failed and not failed:
-            newly_failed = self._follow_up(newly_failed, [], [], unchanged)
+            newly_failed = self._follow_up(newly_failed, [], [], require_unchanged)
         for late in newly_failed:
             self._drop(late.challenge, "it failed, and came too late to be confirmed")
 
@@ -59,35 +60,35 @@ class Hearing:
         failed: Sequence[Attempt],
         left_out: list[str],
         misquotes: list[str],
-        unchanged: Callable[[], None],
+        require_unchanged: Callable[[], None],
     ) -> list[Attempt]:
         """Ask again, and take the answer in. Return those of its new challenges that fail."""
         follow_up = {
             "reply": msgspec.json.format(msgspec.json.encode(self.reply)).decode(),
-            "failed_challenges": [{"id": one.challenge.id, "account": one.account} for one in failed],
+            "failed_challenges": [{"id": tried.challenge.id, "account": tried.account} for tried in failed],
             "left_out": left_out,
             "misquotes": misquotes,
         }
-        second = self._ask({**self._briefing.inputs(1), "follow_up": follow_up}, unchanged)
-        repeated = {(again.command.strip(), (again.pass_when or "").strip()) for again in second.challenges}
-        for one in failed:
-            if (one.challenge.command, one.challenge.pass_when) in repeated:
-                self.upheld.append(one)
+        second = self._ask({**self._briefing.inputs(1), "follow_up": follow_up}, require_unchanged)
+        repeated = set(map(_test_of, second.challenges))
+        for tried in failed:
+            if _test_of(tried.challenge) in repeated:
+                self.upheld.append(tried)
             else:
-                self._drop(one.challenge, "it failed, and the reviewer didn't stand by it")
+                self._drop(tried.challenge, "it failed, and the reviewer didn't stand by it")
         self.reply = _joined(self._without_replaced(second), second)
 
-        asked = {(one.challenge.command, one.challenge.pass_when) for one in failed}
-        new = [again for again in second.challenges if (again.command.strip(), again.pass_when) not in asked]
+        asked = {_test_of(tried.challenge) for tried in failed}
+        new = [proposed for proposed in second.challenges if _test_of(proposed) not in asked]
         return self._run_challenges(Reply(challenges=tuple(new)))
 
-    def _ask(self, inputs: dict[str, Any], unchanged: Callable[[], None]) -> Reply:
+    def _ask(self, inputs: dict[str, Any], require_unchanged: Callable[[], None]) -> Reply:
         context = self._context
         story, iteration = context.file.for_agents, context.background.iteration
         request = Request(
             "reviewer", render("reviewer", **inputs), inputs, story, iteration, schema=reply_schema()
         )
-        return self._reviewer.ask(request, context.logs, read_reply, unchanged)
+        return self._reviewer.ask(request, context.logs, read_reply, require_unchanged)
 
     def _left_out(self) -> list[str]:
         spoken = {opinion.id.strip() for opinion in self.reply.criteria}
@@ -98,16 +99,14 @@ class Hearing:
         criteria = self._context.criteria
         for opinion in self.reply.criteria:
             name = opinion.id.strip()
-            counts = (
-                name in (*self._briefing.to_judge, *self._briefing.shortcuts) or opinion.verdict == "fail"
-            )
-            if counts and opinion.verdict != "unclear":
+            was_asked_for = name in (*self._briefing.to_judge, *self._briefing.shortcuts)
+            if opinion.verdict == "fail" or (opinion.verdict == "pass" and was_asked_for):
                 subject = criteria[name].text if name in criteria else ""
-                yield from (f"{name}: {fault}" for fault in self._checker.faults(opinion.evidence, subject))
+                for fault in self._checker.faults(opinion.evidence, subject):
+                    yield f"{name}: {fault}"
         for resolution in self.reply.resolved:
-            yield from (
-                f"{resolution.id}: {fault}" for fault in self._checker.faults(resolution.evidence, "")
-            )
+            for fault in self._checker.faults(resolution.evidence, ""):
+                yield f"{resolution.id}: {fault}"
         for concern in filter(self._checker.misquotes_rule, self.reply.findings):
             yield f'{concern.doc} § {concern.section} doesn\'t hold "{concern.quote}"'
 
@@ -168,6 +167,11 @@ class Hearing:
 
     def _drop(self, challenge: Challenge, why: str) -> None:
         self._context.notes.append(f"the challenge `{one_line(challenge.command, 100)}` was dropped: {why}")
+
+
+def _test_of(challenge: Challenge | ProposedChallenge) -> tuple[str, str]:
+    """Return a challenge's command and expectation, by which it is known when it is repeated."""
+    return challenge.command.strip(), (challenge.pass_when or "").strip()
 
 
 def _joined(first: Reply, second: Reply) -> Reply:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from harness.baseline.change import Author
@@ -27,7 +27,18 @@ _HUNK = re.compile(r"@@ -\S+ \+(\d+)")
 _WHO = {Decider.TOOL: "the tool", Decider.REVIEWER: "an earlier review", Decider.HUMAN: "a person"}
 
 
+@dataclass
+class Part:
+    """As much of the change as fits one review."""
+
+    patch: str = ""
+    numbered: str = ""
+    """The same, with the new files' line numbers in its margin."""
+
+
 class Briefing:
+    """The inputs of a review's prompts, and the names by which its reply refers to things."""
+
     def __init__(self, context: Context, shortcuts: Mapping[str, Finding]) -> None:
         """`shortcuts` are those that the reviewer may uphold or clear, by the ids that it is given."""
         self._context = context
@@ -41,8 +52,7 @@ class Briefing:
         ]
         self.diff = _work_and_outputs(context)
 
-        self.parts: list[tuple[str, str]] = [("", "")]
-        """Each as a patch, and as the same with line numbers."""
+        self.parts = [Part()]
         self.unseen_source: list[str] = []
         self.unseen_data: list[str] = []
         self._split()
@@ -52,7 +62,6 @@ class Briefing:
         context, contract = self._context, self.contract
         checks = [self._check(name) for name in (*context.story.checks, *context.project_checks)]
         requirements = [self._check(name) for name in context.requirements]
-        patch, numbered = self.parts[part - 1]
         return {
             "story": context.file.for_agents,
             "contract": contract_text(contract),
@@ -77,8 +86,8 @@ class Briefing:
             "challenge_seconds": CHALLENGE_SECONDS,
             "parts": len(self.parts),
             "part": part,
-            "diff": patch,
-            "numbered_diff": numbered,
+            "diff": self.parts[part - 1].patch,
+            "numbered_diff": self.parts[part - 1].numbered,
             "unseen": [*self.unseen_source, *self.unseen_data],
             "follow_up": None,
         }
@@ -102,14 +111,16 @@ class Briefing:
         }
 
     def _earlier_findings(self) -> list[Finding]:
-        findings = [
-            objection.finding for objection in self._context.background.objections if not objection.challenge
-        ]
-        return [finding for finding in findings if finding.id and not self._context.rulings.waives(finding)]
+        findings = []
+        for objection in self._context.background.objections:
+            finding = objection.finding
+            if finding.id and not (objection.challenge or self._context.rulings.waives(finding)):
+                findings.append(finding)
+        return findings
 
     def _old_tests(self) -> Iterator[dict[str, str]]:
         for id, test in self.tests.items():
-            texts = {"test": test.test, "fate": test.fate, "failure": test.message}
+            texts = {"test": test.test, "fate": test.fault, "failure": test.message}
             yield {"id": id, **texts, "old": test.old, "new": test.new}
 
     def _split(self) -> None:
@@ -122,9 +133,11 @@ class Briefing:
         data = {name for name in patches if self._is_data(name) or _BINARY.search(patches[name])}
         for name in sorted(patches, key=data.__contains__):
             for piece, numbered in _pieces(patches[name]):
-                if self.parts[-1][0] and len(self.parts[-1][0]) + len(piece) > _PART_CHARACTERS:
-                    self.parts.append(("", ""))
-                self.parts[-1] = (self.parts[-1][0] + piece, self.parts[-1][1] + numbered)
+                so_far = self.parts[-1].patch
+                if so_far and len(so_far) + len(piece) > _PART_CHARACTERS:
+                    self.parts.append(Part())
+                self.parts[-1].patch += piece
+                self.parts[-1].numbered += numbered
             if name in data and (len(self.parts) > _MOST_PARTS or _BINARY.search(patches[name])):
                 self.unseen_data.append(name)
             elif len(self.parts) > _MOST_PARTS:

@@ -66,12 +66,10 @@ def attempt(challenge: Challenge, context: Context) -> Attempt:
             raise Unfit(run.result.reason)
         if run.result.result is Outcome.PASS and _fails_on_the_old_code(criterion, files, run, context):
             summary = f"`{one_line(challenge.command, 200)}` fails without the work, and passes with it"
-            context.evidence.append(
-                Evidence(EvidenceKind.CHALLENGE, challenge.id, challenge.requirement, summary)
-            )
-            context.new_passes.append(
-                context.rulings.new_pass(challenge.id, CHALLENGE_MARK, Decider.REVIEWER)
-            )
+            evidence = Evidence(EvidenceKind.CHALLENGE, challenge.id, challenge.requirement, summary)
+            passed = context.rulings.new_pass(challenge.id, CHALLENGE_MARK, Decider.REVIEWER)
+            context.evidence.append(evidence)
+            context.new_passes.append(passed)
     except Unsound as reason:
         raise Unfit(str(reason)) from None
     return Attempt(challenge, run)
@@ -106,11 +104,8 @@ def _as_criterion(challenge: Challenge, context: Context) -> Criterion:
         raise Unfit("it holds a secret, or a NUL")
     for name in challenge.files:
         path = PurePosixPath(name)
-        if (
-            path.is_absolute()
-            or {"..", ".git"} & set(path.parts)
-            or os.path.lexists(context.project.root / path)
-        ):
+        is_outside = path.is_absolute() or {"..", ".git"} & set(path.parts)
+        if is_outside or os.path.lexists(context.project.root / path):
             raise Unfit(f"{name} is not a new path inside the project")
     try:
         if find_exact(challenge.pass_when, strict=True) is None:

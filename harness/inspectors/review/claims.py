@@ -18,7 +18,7 @@ from harness.results import Citation, Finding, FindingKind, Outcome, Source, Tie
 from harness.story.contract import contract_text
 from harness.story.model import Scope, Story
 from harness.story.permissions import is_in_write
-from harness.text import digest, one_line
+from harness.text import digest, one_line, single_spaced
 
 _LONGEST_MESSAGE = 1000
 _FEWEST_WORDS_QUOTED = 3
@@ -47,9 +47,8 @@ class ClaimChecker:
             for evidence in opinion.evidence:
                 if evidence.file:
                     quotes.append((self.path(evidence.file), evidence.quote or ""))
-            return Judgement(
-                Outcome.PASS if opinion.verdict == "pass" else Outcome.FAIL, reason, tuple(quotes)
-            )
+            outcome = Outcome.PASS if opinion.verdict == "pass" else Outcome.FAIL
+            return Judgement(outcome, reason, tuple(quotes))
         return Judgement(Outcome.NOT_RUN, f"it said {opinion.verdict}, but {fault}. {reason}".strip())
 
     def faults(self, evidence: Iterable[Evidence] | None, subject: str) -> list[str]:
@@ -113,18 +112,18 @@ class ClaimChecker:
         return citation, None
 
     def _fault(self, evidence: Evidence, subject: str) -> str | None:
-        quote, lacks = words_of(evidence.quote), words_of(evidence.lacks)
+        quote, lacks = single_spaced(evidence.quote), single_spaced(evidence.lacks)
         if quote and evidence.file is None:
-            is_true = quote in words_of(self.transcripts.get(evidence.check or ""))
+            is_true = quote in single_spaced(self.transcripts.get(evidence.check or ""))
             return None if is_true else f'the output of {evidence.check} doesn\'t hold "{quote}"'
         if quote and evidence.file:
-            is_true = quote in words_of(self._text(self.path(evidence.file)))
+            is_true = quote in single_spaced(self._text(self.path(evidence.file)))
             return None if is_true else f'{evidence.file} doesn\'t hold "{quote}", or is no file of the work'
         if not lacks:
             return "a piece of evidence has neither `quote` nor `lacks`"
         if evidence.file is None and evidence.check:
             output = self.transcripts.get(evidence.check)
-            is_true = output is not None and lacks not in words_of(output)
+            is_true = output is not None and lacks not in single_spaced(output)
             return None if is_true else f'the output of {evidence.check} doesn\'t lack "{lacks}"'
         return self._fault_of_search(lacks, self.path(evidence.file or "."), subject)
 
@@ -133,7 +132,7 @@ class ClaimChecker:
         has_searched = False
         for path, text in self._texts_in(place):
             has_searched = True
-            if words in words_of(text):
+            if words in single_spaced(text):
                 return f'{path} does hold "{words}"'
         if has_searched or self._is_missing(place, subject):
             return None
@@ -142,9 +141,8 @@ class ClaimChecker:
     def _texts_in(self, place: str) -> Iterator[tuple[str, str]]:
         paths = [place]
         if self._text(place) is None:
-            ignored = set(map(self.change.workspace.from_root, self.change.now.ignored))
             paths = [path for path in self.change.entries if place == "." or matches(path, place)]
-            paths = [path for path in paths if path not in ignored]
+            paths = [path for path in paths if not self.change.is_ignored(path)]
         for path in paths:
             text = self._text(path)
             if text is not None:
@@ -178,9 +176,5 @@ def is_in_contract(quote: str, story: Story) -> bool:
     return is_long_enough and any(words in text for text in (_plain("\n".join(lines)), *requirements))
 
 
-def words_of(text: str | None) -> str:
-    return " ".join((text or "").split())
-
-
 def _plain(text: str) -> str:
-    return words_of(re.sub(r"[*_`]", "", text))
+    return single_spaced(re.sub(r"[*_`]", "", text))

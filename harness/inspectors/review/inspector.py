@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count
 
+from harness.checks.project import free_ids
 from harness.conventions.load import unreviewed_notes
 from harness.inspectors.context import Context
 from harness.inspectors.review.lasting import earlier_objections
@@ -18,12 +18,10 @@ def inspect_review(context: Context) -> list[Finding]:
     review = context.review
     shortcuts = _open_shortcuts(context)
     review.objections += _upheld_challenges(context)
-    has_run_all = not (
-        context.checks.was_cut_short or any(run.missing for run in context.runs_that_count().values())
-    )
+    lacks_a_program = any(run.missing for run in context.runs_that_count().values())
     if context.reviewer is None:
         context.notes += unreviewed_notes(context.docs)
-    elif has_run_all:
+    elif not (lacks_a_program or context.checks.was_cut_short):
         from harness.inspectors.review.weighing import hold_review  # Most evaluations have no reviewer.
 
         for name, judgement in hold_review(context, context.reviewer, shortcuts).items():
@@ -61,12 +59,10 @@ def _upheld_challenges(context: Context) -> Iterator[Objection]:
         try:
             tried = attempt(objection.challenge, context)
         except Unfit as reason:
-            message = (
-                f"the challenge {objection.challenge.id} failed earlier, and can't be run here: {reason}"
-            )
-            yield replace(
-                objection, finding=replace(objection.finding, tier=Tier.SUBJECTIVE, message=message)
-            )
+            name = objection.challenge.id
+            message = f"the challenge {name} failed earlier, and can't be run here: {reason}"
+            finding = replace(objection.finding, tier=Tier.SUBJECTIVE, message=message)
+            yield replace(objection, finding=finding)
             continue
         if tried.has_failed:
             yield upheld(tried)
@@ -100,8 +96,7 @@ def _open_shortcuts(context: Context) -> dict[str, Finding]:
             context.honoured.append(f"a reviewer cleared: {finding.message}")
         elif not context.rulings.waives(finding):
             findings.append(finding)
-    free_ids = (f"S{number}" for number in count(1) if f"S{number}" not in context.criteria)
-    return dict(zip(free_ids, findings, strict=False))
+    return dict(zip(free_ids("S", context.criteria), findings, strict=False))
 
 
 def _settle_shortcut(finding: Finding, judgement: Judgement, context: Context) -> None:

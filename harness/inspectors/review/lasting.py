@@ -7,7 +7,7 @@ from harness.files import text_of
 from harness.inspectors.context import Context
 from harness.results import Decider, Outcome, Source, Tier
 from harness.story.objections import NamedLine, Objection
-from harness.text import digest
+from harness.text import digest, single_spaced
 
 _MOST_LINES = 20
 
@@ -17,7 +17,7 @@ def lines_quoted(quotes: Iterable[tuple[str, str]], context: Context) -> tuple[N
     named = []
     for path, quote in quotes:
         lines = _lines_of(path, context)
-        pieces = [" ".join(piece.split()) for piece in quote.split("\n") if piece.strip()]
+        pieces = [single_spaced(piece) for piece in quote.split("\n") if piece.strip()]
         found = [line for line in lines if line in pieces]
         found = found or [line for line in lines if any(piece in line for piece in pieces)]
         for line in found:
@@ -77,4 +77,4 @@ def _has_changed(named: NamedLine, context: Context) -> bool:
 
 def _lines_of(path: str, context: Context) -> list[str]:
     """Return a file's lines with single spaces, so that reformatting changes none."""
-    return [" ".join(line.split()) for line in (text_of(context.project.root / path) or "").split("\n")]
+    return [single_spaced(line) for line in (text_of(context.project.root / path) or "").split("\n")]

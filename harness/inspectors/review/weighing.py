@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from harness.agents.agent import Agent
 from harness.inspectors.context import Context
-from harness.inspectors.review.asking import Hearing
+from harness.inspectors.review.asking import Dialogue
 from harness.inspectors.review.briefing import Briefing
 from harness.inspectors.review.challenges import upheld
 from harness.inspectors.review.claims import ClaimChecker, is_in_contract
@@ -29,13 +29,13 @@ def hold_review(context: Context, reviewer: Agent, shortcuts: Mapping[str, Findi
         if name not in context.held_out_checks:
             transcripts[name] = run.transcript
     checker = ClaimChecker(context.after_checks, briefing.diff, context.scope, context.docs, transcripts)
-    hearing = Hearing(context, reviewer, briefing, checker)
-    hearing.hold()
+    dialogue = Dialogue(context, reviewer, briefing, checker)
+    dialogue.run()
 
-    review, reply = context.review, hearing.reply
+    review, reply = context.review, dialogue.reply
     review.was_held = True
     judgements = _judgements(reply, checker, context)
-    review.objections += map(upheld, hearing.upheld)
+    review.objections += map(upheld, dialogue.upheld)
     for name, judgement in judgements.items():
         if name in briefing.to_judge:
             review.judgements[name] = judgement
@@ -46,7 +46,9 @@ def hold_review(context: Context, reviewer: Agent, shortcuts: Mapping[str, Findi
     review.objections += _concerns(reply, checker, context)
     review.objections += _unseen(briefing, context)
     review.cleared = _cleared(reply, briefing, context)
-    review.resolved = {one.id.strip() for one in reply.resolved if not checker.faults(one.evidence, "")}
+    for resolution in reply.resolved:
+        if not checker.faults(resolution.evidence, ""):
+            review.resolved.add(resolution.id.strip())
 
     for name in review.resolved & shortcuts.keys():
         judgements.setdefault(name, Judgement(Outcome.PASS, "it lists it as resolved"))
@@ -114,10 +116,10 @@ def _key_in_the_loop(objection: Objection, concern: Concern, context: Context) -
     finding = objection.finding
     for earlier in context.background.objections:
         old = earlier.finding
-        is_on_same_line = (
-            finding.line and earlier.lines == objection.lines and old.citation == finding.citation
-        )
-        if not old.criterion and old.source is finding.source and (concern.id == old.id or is_on_same_line):
+        if old.criterion or old.source is not finding.source:
+            continue
+        is_on_same_line = finding.line and earlier.lines == objection.lines
+        if concern.id == old.id or (is_on_same_line and old.citation == finding.citation):
             return old.key
     return finding.key
 

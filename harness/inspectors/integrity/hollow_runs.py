@@ -20,7 +20,7 @@ from harness.text import count, digest, listing, one_line
 _MOST_MESSAGES_SHOWN = 5
 
 
-def session_finding(criterion: Criterion, run: CheckRun, reach: Reach, is_rewired: bool) -> Finding | None:
+def hollow_run_finding(criterion: Criterion, run: CheckRun, reach: Reach, is_rewired: bool) -> Finding | None:
     """Return a finding if a check is green although its tests didn't run and pass.
 
     `is_rewired` says that the work changed a file through which the check starts its runner.
@@ -42,9 +42,8 @@ def session_finding(criterion: Criterion, run: CheckRun, reach: Reach, is_rewire
         said_to_pass += meant_to_pass
     failed = in_state(State.FAILED, said_to_pass)
     if failed:
-        return _finding(
-            criterion, run, "hushed", f"it exited 0 over {count(len(failed), 'failed test')}", failed
-        )
+        fault = f"it exited 0 over {count(len(failed), 'failed test')}"
+        return _finding(criterion, run, "hushed", fault, failed)
 
     if meant_to_pass and not (may_fail or in_state(State.PASSED, meant_to_pass) or _expects_skips(run)):
         skipped = cases_in(meant_to_pass)
@@ -61,7 +60,7 @@ def is_hollow(criterion: Criterion, run: CheckRun, root: Path) -> bool:
     if run.result.result is not Outcome.PASS:
         return False
     reach = reach_of("\n".join(criterion.commands), on_disk(root))
-    return session_finding(criterion, run, reach, is_rewired=False) is not None
+    return hollow_run_finding(criterion, run, reach, is_rewired=False) is not None
 
 
 def _finding(criterion: Criterion, run: CheckRun, key: str, fault: str, cases: Sequence[Case]) -> Finding:
