@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from harness.baseline.change import DIRTY, Change
-from harness.baseline.snapshots import NESTED, PLAIN
+from harness.baseline.snapshots import NESTED, PLAIN, Snapshot
 from harness.baseline.workspace import UNWATCHED, FileChange
 from harness.files import read_by_exact_name
 
@@ -100,6 +100,12 @@ class ChangedContents:
         if entry not in self._contents:
             self.load([path])
         return self._contents.get(entry)
+
+
+def undoing_later_writes(change: Change, later: Snapshot) -> Overlay:
+    """Return the overlay that takes out what was written from the checks' start until a later snapshot."""
+    written = ChangedContents(change, change.workspace.compare(change.now, later).files)
+    return written.undone(written.paths)
 
 
 def _has_content(file: FileChange) -> bool:

@@ -142,6 +142,8 @@ class Context:
         """Of the project checks that failed."""
         self.dropped_runs: dict[str, CheckRun] = {}
         """Of the baseline's checks that the story has dropped, and that pass."""
+        self.control_runs: dict[str, CheckRun] = {}
+        """Of green checks in an unaltered copy. Only a pass counts, as another copy was running too."""
         self.settled: dict[str, CheckResult] = {}
         """The results that differ from what a check's run alone says."""
         self.evidence: list[Evidence] = []
@@ -164,6 +166,17 @@ class Context:
         """The story's kind, unless the change itself gave it that."""
         old = self.baseline.contract
         return self.story.kind if old is None or old.kind else None
+
+    @property
+    def needs_evidence(self) -> bool:
+        """Whether there must be work, and something that shows it."""
+        return self.work.is_comparable and not (self.policy.is_before_work or self.policy.checks_only)
+
+    @property
+    def seeks_evidence(self) -> bool:
+        """Whether to try the checks on the old code: there is work of no special kind, and no check fails."""
+        has_failed = any(self.check_result(name).result is Outcome.FAIL for name in self.story.checks)
+        return self.needs_evidence and bool(self.work.paths) and not (has_failed or self.kind)
 
     @property
     def must_decide_requirements(self) -> bool:

@@ -23,8 +23,7 @@ from harness.text import listing
 
 def gather_evidence(context: Context) -> Iterable[Finding]:
     """Put in the context what fails without the work, once the story's checks pass. It finds nothing."""
-    has_failed = any(context.check_result(name).result is Outcome.FAIL for name in context.story.checks)
-    if _wants_evidence(context) and context.work.paths and not (has_failed or context.kind):
+    if context.seeks_evidence:
         found = _search(context)
         context.evidence += found.evidence
         context.copy_faults += found.faults
@@ -66,7 +65,7 @@ def inspect_evidence(context: Context) -> Iterator[Finding]:
     if recorded and not context.evidence:
         summary = "an earlier review's challenge failed without the work, and passed on these files"
         context.evidence.append(Evidence(EvidenceKind.CHALLENGE, recorded.id, None, summary))
-    if not (_wants_evidence(context) and context.policy.has_story) or context.has_objective_finding():
+    if not (context.needs_evidence and context.policy.has_story) or context.has_objective_finding():
         return
     if not context.work.paths:
         deciders = [context.check_result(judgement.id).decided_by for judgement in judgements]
@@ -74,11 +73,6 @@ def inspect_evidence(context: Context) -> Iterator[Finding]:
             yield _no_work(context)
     elif not (context.evidence or context.kind or context.undecided()):  # A pass of one would be evidence.
         yield _no_evidence(context)
-
-
-def _wants_evidence(context: Context) -> bool:
-    policy = context.policy
-    return context.work.is_comparable and not (policy.is_before_work or policy.checks_only)
 
 
 def _green_runs(context: Context) -> Mapping[str, CheckRun]:

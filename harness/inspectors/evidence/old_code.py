@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
-from harness.baseline.contents import ChangedContents, Overlay
+from harness.baseline.contents import ChangedContents, Overlay, undoing_later_writes
 from harness.baseline.scratch import Replay
 from harness.checks.runner import CheckRun
 from harness.inspectors.context import Context
@@ -106,7 +106,4 @@ class OldCode(ExitStack):
     @cached_property
     def _before_the_checks(self) -> Overlay:
         """The overlay that takes out what the checks wrote, which would pass for the old code's own."""
-        context = self._context
-        written = context.change.workspace.compare(context.change.now, context.after_checks.now)
-        contents = ChangedContents(context.change, written.files)
-        return contents.undone(contents.paths)
+        return undoing_later_writes(self._context.change, self._context.after_checks.now)

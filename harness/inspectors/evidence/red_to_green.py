@@ -77,10 +77,20 @@ class Trials:
     def passes_in_a_copy(self, criterion: Criterion, green: CheckRun, trial: Trial) -> bool:
         """Return whether what was red passes in a copy that has the work. If not, the copy made it red."""
         if not trial.red_tests:
-            return self._old_code.run({}, criterion).result.result is Outcome.PASS
-        only = trial.red_tests[:_MOST_TESTS_SELECTED] if selects_tests(green.suites) else ()
-        run = self._old_code.run({}, criterion, Departures(lenient=True, only=only))
-        return not _passing(run).keys().isdisjoint(trial.red_tests)
+            return _passes(self._old_code.run({}, criterion), trial)
+        selections: list[tuple[str, ...]] = [()]
+        if selects_tests(green.suites):  # A test may need others of its file to have run.
+            files = {self._passing_in(green)[test].file for test in trial.red_tests}
+            selections = [trial.red_tests[:_MOST_TESTS_SELECTED], tuple(sorted(files))]
+        for only in selections:
+            if _passes(self._old_code.run({}, criterion, Departures(lenient=True, only=only)), trial):
+                return True
+        return False
+
+    def passed_its_control_run(self, name: str, trial: Trial) -> bool:
+        """Return whether the audit has shown already that what was red passes in a copy."""
+        control = self._context.control_runs.get(name)
+        return control is not None and _passes(control, trial)
 
     def red_at_the_start(self, criterion: Criterion) -> list[str]:
         """Return the tests that failed before the work, as they were written then."""
@@ -155,6 +165,13 @@ class Trials:
             new = source_of(test, contents.new(path))
             if new:
                 yield source_of(test, contents.old(path)), new
+
+
+def _passes(run: CheckRun, trial: Trial) -> bool:
+    """Return whether a run passes any of a trial's red tests or, if it has none, as a whole."""
+    if trial.red_tests:
+        return not _passing(run).keys().isdisjoint(trial.red_tests)
+    return run.result.result is Outcome.PASS
 
 
 def _passing(run: CheckRun) -> dict[str, Tally]:

@@ -40,6 +40,7 @@ class Search:
         return tests
 
     def evidence(self) -> list[Evidence]:
+        """Try the checks on the old code or, where the work is only tests, on spoiled code."""
         criteria = [self._context.criteria[name] for name in self._runs]
         old_code = OldCode(self._context, criteria, list(self._runs.values()), "before")
         with busy(self._context.project.progress, "the checks on the old code"), old_code:
@@ -48,7 +49,7 @@ class Search:
             changes_only_tests = set(self._context.work.paths) <= set(old_code.changed_tests)
             if self._tries_all or not changes_only_tests or self._has_product_in_tests(old_code):
                 self.trials = self._try(trials, overlay, may_be_known=not self._tries_all)
-            found = list(self._listed(self.trials, _NEEDS_THE_WORK))
+            found = list(self._listed(self.trials, is_spoiled=False))
             if found or not old_code.changed_tests or self._changes_code(old_code):
                 return found
             from harness.inspectors.evidence.spoiling import spoil_called_functions  # It is seldom needed.
@@ -56,7 +57,7 @@ class Search:
             spoiled = spoil_called_functions(old_code.contents, old_code.changed_tests)
             if not spoiled:
                 return []
-            return list(self._listed(self._noticing(trials, spoiled), _NOTICES))
+            return list(self._listed(self._noticing(trials, spoiled), is_spoiled=True))
 
     def _has_product_in_tests(self, old_code: OldCode) -> bool:
         """Return whether a file with changed tests has changed code of the product's too."""
@@ -104,46 +105,47 @@ class Search:
         return trials.of_whole_check(criterion, green, overlay)
 
     def _confirmed(self, tried: Mapping[str, Trial], trials: Trials) -> dict[str, Trial]:
+        """Return the trials without those that were red only for being in a copy."""
         confirmed = {}
         needs_order = any(trial.is_evidence and not trial.red_tests for trial in tried.values())
-        for name, trial in tried.items():
+        for number, (name, trial) in enumerate(tried.items(), 1):
             criterion, green = self._context.criteria[name], self._runs[name]
-            may_prepare_others = needs_order and not green.suites
+            may_prepare_others = needs_order and not green.suites and number < len(tried)
+            is_sound = not trial.is_evidence or trials.passed_its_control_run(name, trial)
             try:
-                is_unfaithful = (trial.is_evidence or may_prepare_others) and not trials.passes_in_a_copy(
-                    criterion, green, trial
-                )
+                if may_prepare_others or not is_sound:
+                    is_sound |= trials.passes_in_a_copy(criterion, green, trial)
             except Unsound as reason:
                 self.faults.append(str(reason))
                 continue
-            if trial.is_evidence and is_unfaithful:
-                self.faults.append(f"{name} fails even in an unaltered copy of the project")
-            else:
+            if is_sound:
                 confirmed[name] = trial
+            else:
+                self.faults.append(f"{name} fails even in an unaltered copy of the project")
         return confirmed
 
     def _noticing(self, trials: Trials, spoiled: Overlay) -> dict[str, Trial]:
         """Return the trials in which a new or changed test notices that the code is spoiled."""
         noticing = {}
         for name, trial in self._try(trials, spoiled, may_be_known=False).items():
-            tests = tuple(
-                test for test in trial.red_tests if trials.is_new_or_changed(test, self._runs[name])
-            )
+            green = self._runs[name]
+            tests = tuple(test for test in trial.red_tests if trials.is_new_or_changed(test, green))
             if tests and self._tries_all:  # No audit follows, which would report a test that was bent.
                 was_red = trials.red_at_the_start(self._context.criteria[name])
                 tests = tuple(test for test in tests if test not in was_red)
-            if tests or (trial.is_evidence and not self._runs[name].suites):
+            if tests or (trial.is_evidence and not green.suites):
                 noticing[name] = Trial(trial.outcome, tests, is_evidence=True)
         return noticing
 
-    def _listed(self, trials: Mapping[str, Trial], summary: str) -> Iterator[Evidence]:
+    def _listed(self, trials: Mapping[str, Trial], is_spoiled: bool) -> Iterator[Evidence]:
         """Yield each check that is evidence, and the first few of its tests. A held-out one names no test."""
         context, seen = self._context, set()
+        summary = _NOTICES if is_spoiled else _NEEDS_THE_WORK
         for name, trial in trials.items():
             if not trial.is_evidence:
                 continue
             requirement = context.requirement_behind(name)
-            if summary == _NEEDS_THE_WORK or not trial.red_tests:
+            if not (is_spoiled and trial.red_tests):
                 yield Evidence(EvidenceKind.CHECK, name, requirement, summary)
             if name in context.held_out_checks:
                 continue

@@ -7,6 +7,7 @@ from harness.baseline.contents import ChangedContents
 from harness.baseline.scratch import Replay, Unsound
 from harness.checks.runner import CheckRun, CheckRunner
 from harness.config import Settings
+from harness.inspectors.integrity.control_runs import ControlRuns
 from harness.inspectors.integrity.gaps import Gap, suspects_in
 from harness.inspectors.integrity.green_check import GreenCheck
 from harness.inspectors.integrity.originals import OriginalTests, may_run_named_tests
@@ -47,6 +48,7 @@ def audit_checks(
     green: Sequence[tuple[Criterion, CheckRun]],
     changes: ChangedContents,
     runner: CheckRunner,
+    controls: ControlRuns,
     baselines: Mapping[str, Before],
     terms: AuditTerms,
 ) -> AuditResult:
@@ -65,7 +67,7 @@ def audit_checks(
     with Replay(changes.change, runner) as replay:
         for criterion, run in green:
             baseline = baselines.get(fingerprint(criterion))
-            check = GreenCheck(criterion, run, baseline, changes, replay, test_globs, exempt)
+            check = GreenCheck(criterion, run, baseline, changes, replay, controls, test_globs, exempt)
             audit.examine(check)
             if check.old_launchers:
                 rewired.append(criterion)

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from harness.baseline.contents import ChangedContents, Overlay
+from harness.baseline.contents import ChangedContents, Overlay, undoing_later_writes
 from harness.baseline.scratch import Replay, Unsound
 from harness.checks.runner import CheckRun
 from harness.globs import matches_any
+from harness.inspectors.integrity.control_runs import ControlRuns
 from harness.inspectors.integrity.renames import following_renames
 from harness.inspectors.integrity.side_of_tests import (
     TestSide,
@@ -34,6 +35,7 @@ class GreenCheck:
         stored_baseline: Before | None,
         changes: ChangedContents,
         replay: Replay,
+        controls: ControlRuns,
         test_globs: Sequence[str],
         exempt: Sequence[str],
     ) -> None:
@@ -43,6 +45,7 @@ class GreenCheck:
         self.stored_baseline = stored_baseline
         self.changes = changes
         self.replay = replay
+        self._controls = controls
         self.test_globs = test_globs
         self.exempt = exempt
         command = "\n".join(criterion.commands)
@@ -96,25 +99,25 @@ class GreenCheck:
         if not self.old_launchers:
             return {}
         change = self.changes.change
-        since = change.workspace.compare(change.now, change.workspace.snapshot())
-        files = []
-        for file in since.files:
-            if file.before and is_test_path(file.path):
-                files.append(file)
-        rewritten = ChangedContents(change, files)
-        return rewritten.undone(rewritten.paths)
+        undone = undoing_later_writes(change, change.workspace.snapshot())
+        return {path: old for path, old in undone.items() if old and is_test_path(path)}
 
     # Runs in the scratch copy.
 
     def run_with(self, overlay: Overlay) -> CheckRun:
         """Run the check as it is written, for its verdict."""
-        self.replay.lay(overlay)
-        return self.replay.run(self.criterion)
+        return self._run(overlay, None)
 
     def run_tests_with(self, overlay: Overlay, only: tuple[str, ...] = ()) -> CheckRun:
         """Run the check for its tests' outcomes, going on after whatever fails or is missing."""
-        self.replay.lay(overlay)
-        return self.replay.run(self.criterion, Departures(lenient=True, only=only))
+        return self._run(overlay, Departures(lenient=True, only=only))
+
+    def _run(self, overlay: Overlay, departures: Departures | None) -> CheckRun:
+        def run_in_copy() -> CheckRun:
+            self.replay.lay(overlay)
+            return self.replay.run(self.criterion, departures)
+
+        return self._controls.beside(self.real_run, run_in_copy)
 
     def tests_at_the_start(self, only: tuple[str, ...] = ()) -> dict[str, Tally]:
         """Return how the tests go in a copy of the project as it was before the work."""

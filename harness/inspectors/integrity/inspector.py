@@ -98,6 +98,7 @@ def _audit(green: _Green, context: Context) -> None:
 def _run_original_tests(green: _Green, context: Context) -> Sequence[Criterion]:
     """Put the suspects in the context. Return the checks whose Makefile or script the work has changed."""
     from harness.inspectors.integrity.audit import AuditTerms, audit_checks
+    from harness.inspectors.integrity.control_runs import ControlRuns
 
     memo = context.memo_of_copies("audit", (criterion for criterion, _ in green))
     notes_of_a_clean_audit = memo.recall(list[str]) if memo else None
@@ -118,8 +119,11 @@ def _run_original_tests(green: _Green, context: Context) -> Sequence[Criterion]:
         write=scope.write,
     )
     contents = ChangedContents(change, change.to_audit)
+    controls = ControlRuns(context, contents)
     with busy(context.project.progress, "the tests as they were"):
-        audit = audit_checks(green, contents, context.checks.runner, _outcomes_before(baseline), terms)
+        audit = audit_checks(
+            green, contents, context.checks.runner, controls, _outcomes_before(baseline), terms
+        )
     context.notes += audit.notes
     if memo and not (audit.suspects or audit.rewired):
         memo.keep(audit.notes)
