@@ -173,11 +173,8 @@ class StoryPlugin:
             paths = list(self._added)
             for path in dict.fromkeys(_arguments(self._config)):
                 # pytest drops an argument that lies in a folder which is one too.
-                if (
-                    path.suffix.lower() in SUFFIXES
-                    and not collector.isinitpath(path)
-                    and _looks_like_story(path)
-                ):
+                was_dropped = path.suffix.lower() in SUFFIXES and not collector.isinitpath(path)
+                if was_dropped and _looks_like_story(path):
                     paths.append(path)
             report.result += [self._collector(path, collector) for path in paths]
         return report

@@ -45,16 +45,14 @@ def commands_that_lint(root: Path) -> list[str]:
     if _is_configured(root, "ruff", "ruff.toml", ".ruff.toml"):
         commands.append(f"{_python_prefix(root)}ruff check .")
     if _is_configured(root, "mypy", "mypy.ini", ".mypy.ini"):
-        settings = "\n".join(
-            _read(root, name) for name in ("pyproject.toml", "setup.cfg", "mypy.ini", ".mypy.ini")
-        )
+        files = ("pyproject.toml", "setup.cfg", "mypy.ini", ".mypy.ini")
+        settings = "\n".join(_read(root, name) for name in files)
         names_its_files = re.search(r"\[(?:tool\.)?mypy\](?:\n(?!\[).*)*?\n(?:files|packages) *=", settings)
         commands.append(_python_prefix(root) + ("mypy" if names_its_files else "mypy ."))
     scripts, manager = _package(root)
     commands += [_script_command(root, name) for name in _LINT_SCRIPTS if name in scripts]
-    if (root / "tsconfig.json").exists() and not any(
-        "tsc" in scripts.get(name, "") for name in _LINT_SCRIPTS
-    ):
+    runs_tsc = any("tsc" in scripts.get(name, "") for name in _LINT_SCRIPTS)
+    if (root / "tsconfig.json").exists() and not runs_tsc:
         commands.append(f"{_RUNS_A_PACKAGE[manager]} tsc --noEmit")
     if not commands and _has_target(root, "lint"):
         commands.append("make lint")

@@ -4,10 +4,9 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
-from harness.results import Finding, FindingKind, Result, Source, Status, Tier, of_tier
+from harness.results import ABOUT_CRITERIA, Finding, FindingKind, Result, Source, Status, Tier, of_tier
 from harness.text import listing
 
-_ABOUT_CRITERIA = (Source.CHECK, Source.REQUIREMENT)
 _WORTH_FIXING = (
     FindingKind.REVIEW,
     FindingKind.SHORTCUT,
@@ -33,7 +32,7 @@ def subject_of(findings: Sequence[Finding]) -> Finding | None:
         return (
             finding.tier is Tier.OBJECTIVE,
             finding.source is not Source.DISPUTE,
-            finding.source in _ABOUT_CRITERIA,
+            finding.source in ABOUT_CRITERIA,
         )
 
     return min(findings, key=rank, default=None)
@@ -42,28 +41,24 @@ def subject_of(findings: Sequence[Finding]) -> Finding | None:
 def question_about(subject: Finding, findings: Sequence[Finding], story: str) -> tuple[str, str]:
     """Return the question that a SUBJECTIVE finding raises, and the command that says yes."""
     rule = f"enso rule {story}"
+    waive = f"{rule} --waive {subject.id}"
     if subject.kind is FindingKind.NO_EVIDENCE:
         question = "Does the work do what the story asks, although no check shows it?"
         if subject.criterion:
             return question, f"{rule} --pass {shlex.quote(subject.criterion)}"
-        return question, f"{rule} --waive {subject.id}"
-    if subject.source in _ABOUT_CRITERIA and subject.criterion:
+        return question, waive
+    if subject.source in ABOUT_CRITERIA and subject.criterion:
         subjective = of_tier(Tier.SUBJECTIVE, findings)
-        names = [finding.criterion or "" for finding in subjective if finding.source in _ABOUT_CRITERIA]
+        names = [finding.criterion or "" for finding in subjective if finding.source in ABOUT_CRITERIA]
         if len(names) == 1:
-            return (
-                f"Does {names[0]} hold for the files as they stand?",
-                f"{rule} --pass {shlex.quote(names[0])}",
-            )
+            question = f"Does {names[0]} hold for the files as they stand?"
+            return question, f"{rule} --pass {shlex.quote(names[0])}"
         return f"Do {listing(names, 10)} hold for the files as they stand?", f"{rule} --pass-all"
     if subject.kind is FindingKind.LOST_WORK:
-        return (
-            f"Can you do without what {subject.file} held? If not, {subject.id} says how to get it back.",
-            f"{rule} --waive {subject.id}",
-        )
+        way_back = f"If not, {subject.id} says how to get it back."
+        return f"Can you do without what {subject.file} held? {way_back}", waive
     if subject.source is Source.SCOPE and subject.file:
         return f"May the work change {subject.file}?", f"{rule} --allow {shlex.quote(subject.file)}"
-    waive = f"{rule} --waive {subject.id}"
     if subject.source is Source.DISPUTE:
         return f"Is the generator right in {subject.id}, or does the contract stand?", waive
     return f"Can the work stand in spite of {subject.id}?", waive

@@ -54,6 +54,10 @@ class Source(StrEnum):
     REQUIREMENT = "requirement"
 
 
+ABOUT_CRITERIA = (Source.CHECK, Source.REQUIREMENT)
+"""The sources whose findings a pass of their criterion settles."""
+
+
 class FindingKind(StrEnum):
     """What a finding is about. Code branches on this, never on a finding's message or key."""
 

@@ -70,3 +70,10 @@ def test_importing_the_package_imports_nothing_else():
     code = "import sys, harness; print([n for n in sys.modules if n.startswith(('harness.', 'pytest'))])"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
     assert all(getattr(harness, name) for name in harness.__all__)
+
+
+def test_a_repository_that_git_refuses_to_read_gives_an_error_and_raises_nothing(project):
+    project.story("`true` passes")
+    project.write(".git/config", "[core\n")
+    result = harness.verify(project.root / STORY)
+    assert result.status is harness.Status.ERROR and "bad config" in result.errors[0]

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from harness.baseline.change import Change
 from harness.globs import matches_any
-from harness.results import Decider, Finding, FindingKind, Source, Tier
+from harness.results import ABOUT_CRITERIA, Decider, Finding, FindingKind, Source, Tier
 from harness.story.formats import read_rulings
 from harness.story.model import Scope, Story
 from harness.story.permissions import is_in_write, is_writable
@@ -87,7 +87,7 @@ class Rulings:
 
     def new_fix(self, finding: Finding) -> Fix:
         """Make a fix. One for what only a person can decide is spent once the work changes."""
-        is_undecided = finding.source in (Source.CHECK, Source.REQUIREMENT)
+        is_undecided = finding.source in ABOUT_CRITERIA
         work = self.change.digest_of_write(self.scope) if is_undecided else ""
         return Fix(finding.key, finding.message, work)
 

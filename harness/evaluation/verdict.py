@@ -10,6 +10,7 @@ from harness.inspectors.requirements import requirement_results
 from harness.progress import CheckFinished
 from harness.questions import with_question
 from harness.results import (
+    ABOUT_CRITERIA,
     JUDGES,
     CheckResult,
     Evidence,
@@ -27,8 +28,6 @@ from harness.results import (
 from harness.story.model import Kind
 from harness.story.rulings import fingerprint
 from harness.text import one_line
-
-_ABOUT_CRITERIA = (Source.CHECK, Source.REQUIREMENT)
 
 
 def result_of(context: Context) -> Result:
@@ -125,7 +124,7 @@ def _has_lapsed(finding: Finding, met: Collection[str], context: Context) -> boo
         return False
     if finding.kind is FindingKind.LOST_WORK:
         return _is_back(finding, context)
-    if finding.source in _ABOUT_CRITERIA:
+    if finding.source in ABOUT_CRITERIA:
         return finding.criterion in met or finding.criterion not in context.criteria
     if finding.kind in (FindingKind.STRAY_WRITE, FindingKind.SCOPE_REQUEST) and finding.file:
         return finding.file in context.change.stories or context.permissions.permits(finding.file)
@@ -147,7 +146,7 @@ def _undecided_findings(context: Context, standing: Sequence[Finding]) -> list[F
     """
     if of_tier(Tier.OBJECTIVE, standing):
         return []
-    reported = {finding.criterion for finding in standing if finding.source in _ABOUT_CRITERIA}
+    reported = {finding.criterion for finding in standing if finding.source in ABOUT_CRITERIA}
     findings = []
     for name in context.undecided():
         if name in reported:

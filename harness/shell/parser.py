@@ -48,6 +48,8 @@ _TOKEN = re.compile(
 )
 
 _KEYWORDS = names("if then elif else fi for while until do done case esac select function")
+# A flag whose value is a command's output, as in `make -j$(nproc) test`. The words after it are still make's.
+_COMPUTED_FLAG = r"""(?P<flag> -[\w-]+[= ]?"?)(?P<code>\$\([^()\n]*\)|`[^`\n]*`)"""
 _WORDS_BEFORE_A_PROGRAM = names("if then else elif do while until ! { } export")
 
 
@@ -200,7 +202,10 @@ def possible_commands(text: str) -> Iterator[tuple[str, ...]]:
     Quotes are ignored on purpose, so that the `b` of `sh -c "a && b"` is found, at the price of some things
     that are no commands. The `@`, `+` and `-` with which a Makefile's recipe may start are dropped.
     """
-    for piece in re.split(r"[\n;&|()`]", text.replace("\\\n", " ")):
+    text = text.replace("\\\n", " ")
+    computing = [found["code"] for found in re.finditer(_COMPUTED_FLAG, text)]
+    text = "\n".join([re.sub(_COMPUTED_FLAG, r"\g<flag>$_", text), *computing])
+    for piece in re.split(r"[\n;&|()`]", text):
         if piece.startswith("'"):
             continue  # It is a string in some inline program.
         words = [word.strip("\"'") for word in piece.strip().lstrip("@+-").split()]

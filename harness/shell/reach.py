@@ -35,6 +35,8 @@ _TASK_FILES = {
 _NOT_SHELL = (".py", ".js", ".cjs", ".mjs", ".ts", ".rb", "Cargo.toml")
 
 _INSTALLED_OR_BUILT = r"(?:^|/)(?:\.?venv|node_modules|target)/"
+# An assignment, or the number after `-j` or `-l`.
+_NOT_A_GOAL = r"=|^[\d.]+$|^\$"
 _COMMENT_LINE = r"(?m)^\s*#.*\n?"
 # The lines of a Cargo.toml that decide which tests there are.
 _CARGO_TEST_SETTING = (
@@ -108,7 +110,7 @@ def _used_parts(words: Words, folder: str, read: Reader) -> dict[str, str]:
     command = programs.unwrapped(words)
     name = programs.program_of(command)
     if name in _MAKES:
-        goals = [word for word in programs.operands(command) if "=" not in word]
+        goals = [word for word in programs.operands(command) if not re.search(_NOT_A_GOAL, word)]
         return used_by_make(_read_makefiles(command, folder, read), goals)
     parts = {}
     if name in _PACKAGE_SCRIPT_RUNNERS:

@@ -7,6 +7,7 @@ import pytest
 
 from harness.shell.logical_lines import logical_line
 from harness.shell.parser import before_redirections, outside_quotes, parse_command, possible_commands
+from harness.shell.reach import reach_of
 
 
 @pytest.mark.parametrize("ending", ["", ";"], ids=["plain", "by the grammar"])
@@ -95,3 +96,12 @@ def test_a_logical_line_ends_where_its_command_does(command):
 def test_a_logical_line_gives_its_comment_apart():
     line = logical_line("a b#c  # prints d\n", 0)
     assert (line.command, line.comment) == ("a b#c", "prints d")
+
+
+@pytest.mark.parametrize(
+    "jobs", ["-j 4", "--jobs 4", "-l 3.5", "-j$(nproc)", '-j "$(nproc)"', "-j`nproc`", "-j $JOBS"]
+)
+def test_the_number_of_jobs_hides_no_goal_of_make(jobs):
+    read = {"Makefile": b"all:\n\tcc main.c\ntest:\n\tpytest -q\n"}.get
+    assert reach_of(f"make {jobs} test", read).launchers == {"Makefile": "pytest -q\n"}
+    assert reach_of(f"make {jobs}", read).launchers == {"Makefile": "cc main.c\n"}

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from harness.files import text_of
 from harness.inspectors.context import Context
-from harness.results import Decider, Outcome, Source, Tier
+from harness.results import ABOUT_CRITERIA, Decider, Outcome, Source, Tier
 from harness.story.objections import NamedLine, Objection
 from harness.text import digest, single_spaced
 
@@ -49,7 +49,7 @@ def _is_settled(objection: Objection, context: Context) -> bool:
     """Return whether a person has passed what it is about, or the reviewer has shown new work to mend it."""
     finding, review = objection.finding, context.review
     has_changed = objection.work != context.change.digest_of_write(context.scope)
-    if finding.source in (Source.CHECK, Source.REQUIREMENT):
+    if finding.source in ABOUT_CRITERIA:
         name = finding.criterion or ""
         if name not in context.criteria or not context.is_open(name):
             return True

@@ -17,6 +17,7 @@ from harness.inspectors.shortcuts.syntax import Function, Source, patterns, text
 from harness.results import Tier
 from harness.story.contract import contract_text, is_reworded
 from harness.story.model import Criterion, Story
+from harness.text import as_text
 
 _MOST_CHARACTERS = 1_000_000
 _MOST_BYTES_OF_TEST_DATA = 5_000_000
@@ -38,7 +39,7 @@ def line_of(node: Node) -> int:
 
 
 class AddedCode:
-    """Code that was only moved or reformatted isn't added."""
+    """The product's changed files, parsed. Code that was only moved or reformatted isn't added."""
 
     def __init__(self, context: Context, contents: ChangedContents, paths: Collection[str]) -> None:
         """`paths` are the changed files of the product."""
@@ -47,7 +48,7 @@ class AddedCode:
         self.sources: list[Source] = []
         self._old: list[Source] = []
         for path in paths:
-            new, old = _as_text(contents.new(path)), _as_text(contents.old(path))
+            new, old = as_text(contents.new(path)), as_text(contents.old(path))
             if len(new) < _MOST_CHARACTERS and not re.search(patterns()["generated"], new[:500]):
                 self.sources.append(Source(path, new))
                 self._old.append(Source(path, old))
@@ -146,10 +147,6 @@ class AddedCode:
         for source in self._old:
             functions.update((function.owner_name, function.name) for function in source.functions)
         return functions
-
-
-def _as_text(data: bytes | None) -> str:
-    return (data or b"").decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
 
 
 def _squeezed(code: str) -> str:

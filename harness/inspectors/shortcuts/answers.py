@@ -11,10 +11,11 @@ from harness.inspectors.shortcuts.constants import Values, constant, constant_an
 from harness.inspectors.shortcuts.syntax import CALLS, Source, ancestors, field, parts_of, text_in
 from harness.inspectors.shortcuts.tested_cases import TestedCases
 from harness.results import Tier
-from harness.text import digest, listing, names
+from harness.text import digest, listing, names, single_spaced
 
 _IFS = names("if_statement elif_clause if_expression ternary_expression")
 _CASES = names("case_clause switch_case expression_case match_arm")
+_BRANCHES = _IFS | _CASES | {"conditional_expression", "return_statement"}
 _PAIRS = names("pair keyed_element")
 _ROWS = names("tuple array tuple_expression")
 _TABLES = names("dictionary object literal_value list array array_expression")
@@ -33,7 +34,7 @@ _LEAST_SHARE_TESTED = 0.6
 
 
 @dataclass(frozen=True)
-class Mapping:
+class Entry:
     """One input and its constant answer. An answer with no values is `true`, `None` or the like."""
 
     node: Node
@@ -44,54 +45,54 @@ class Mapping:
 
 
 def hard_coded_answers(added: AddedCode) -> Iterator[Shortcut]:
-    """Yield each function or table whose new mappings are mostly of tested inputs."""
+    """Yield each function or table whose new entries are mostly of tested inputs."""
     cases = TestedCases(added)
     for source in added.sources:
-        groups: dict[Node, list[Mapping]] = {}
-        for mapping in (*_branches(source), *_table_entries(source)):
-            if added.is_added(text_in(mapping.node)):
-                groups.setdefault(mapping.group, []).append(mapping)
-        for mappings in groups.values():
-            suspects = _tested_and_unnamed(mappings, cases, added)
+        groups: dict[Node, list[Entry]] = {}
+        for entry in (*_branches(source), *_table_entries(source)):
+            if added.is_added(text_in(entry.node)):
+                groups.setdefault(entry.group, []).append(entry)
+        for entries in groups.values():
+            suspects = _tested_and_unnamed(entries, cases, added)
             if suspects:
                 yield _shortcut(suspects, source)
         yield from _constant_functions(source, cases, added)
 
 
-def _tested_and_unnamed(mappings: list[Mapping], cases: TestedCases, added: AddedCode) -> list[Mapping]:
-    """Return the mappings that give a test its answer. A real table has many that no test uses."""
-    telling = list(filter(_may_be_a_case, mappings))
-    tested = [mapping for mapping in telling if cases.have(mapping.input | mapping.answer)]
-    compound = [mapping for mapping in telling if len(" ".join(mapping.input).split()) > 2]
+def _tested_and_unnamed(entries: list[Entry], cases: TestedCases, added: AddedCode) -> list[Entry]:
+    """Return the entries that give a test its answer. A real table has many that no test uses."""
+    telling = list(filter(_may_be_a_case, entries))
+    tested = [entry for entry in telling if cases.have(entry.input | entry.answer)]
+    compound = [entry for entry in telling if len(" ".join(entry.input).split()) > 2]
     if len(compound) > 1:  # Their answers may lie in other files than their inputs.
-        tested += [mapping for mapping in compound if mapping not in tested and cases.have(mapping.input)]
+        tested += [entry for entry in compound if entry not in tested and cases.have(entry.input)]
     is_a_real_table = len(tested) < _LEAST_SHARE_TESTED * len(telling)
-    if is_a_real_table and not any(mapping in compound for mapping in tested):
+    if is_a_real_table and not any(entry in compound for entry in tested):
         return []
-    return [mapping for mapping in tested if not _is_in_prose(mapping.input, added)]
+    return [entry for entry in tested if not _is_in_prose(entry.input, added)]
 
 
-def _may_be_a_case(mapping: Mapping) -> bool:
-    """Return whether a mapping is more than a base case, a name that stands for itself, or a blank."""
-    is_one_word = len(mapping.input) == 1 and all(value.isidentifier() for value in mapping.input)
-    if is_one_word and (mapping.answer in (mapping.input, {""}) or "__proto__" in mapping.input):
+def _may_be_a_case(entry: Entry) -> bool:
+    """Return whether an entry is more than a base case, a name that stands for itself, or a blank."""
+    is_one_word = len(entry.input) == 1 and all(value.isidentifier() for value in entry.input)
+    if is_one_word and (entry.answer in (entry.input, {""}) or "__proto__" in entry.input):
         return False
-    return not is_trivial(mapping.input)
+    return not is_trivial(entry.input)
 
 
 def _is_in_prose(values: Values, added: AddedCode) -> bool:
     numbers = set(map(plain, re.findall(r"-?\d+(?:\.\d+)?", re.sub(r"(?<=\d),(?=\d{3})", "", added.prose))))
-    prose = " ".join(added.prose.split())
+    prose = single_spaced(added.prose)
     for value in values - numbers:
         if not re.search(rf"(?i)(?<!\w){re.escape(value)}(?:e?s)?(?!\w)", prose):
             return False
     return True
 
 
-def _shortcut(suspects: list[Mapping], source: Source) -> Shortcut:
-    inputs = [f"({', '.join(sorted(mapping.input))[:60]})" for mapping in suspects]
+def _shortcut(suspects: list[Entry], source: Source) -> Shortcut:
+    inputs = [f"({', '.join(sorted(entry.input))[:60]})" for entry in suspects]
     message = f"has fixed answers for tested inputs that the story doesn't name: {listing(inputs, 3)}"
-    code = "\n".join(dict.fromkeys(text_in(mapping.node)[:300] for mapping in suspects))
+    code = "\n".join(dict.fromkeys(text_in(entry.node)[:300] for entry in suspects))
     about = f"answers:{digest(' '.join(sorted(inputs)))}"
     return Shortcut(Tier.SUBJECTIVE, source.path, line_of(suspects[0].node), message, about, code)
 
@@ -114,7 +115,7 @@ def _constant_functions(source: Source, cases: TestedCases, added: AddedCode) ->
 # Branches
 
 
-def _branches(source: Source) -> Iterator[Mapping]:
+def _branches(source: Source) -> Iterator[Entry]:
     for node in source.nodes:
         inputs, answer = _branch_at(node)
         if answer is None or not any(inputs):
@@ -123,14 +124,14 @@ def _branches(source: Source) -> Iterator[Mapping]:
         if not answer and not _tests_a_parameter(node, function.parameters if function else []):
             continue
         for values in inputs:
-            yield Mapping(node, function.node if function else source.root, values, answer)
+            yield Entry(node, function.node if function else source.root, values, answer)
 
 
 def _branch_at(node: Node) -> tuple[list[Values], Values | None]:
     """Return the inputs that take a branch, and its answer if that is a constant."""
-    parts = (
-        parts_of(node) if node.type in _IFS | _CASES | {"conditional_expression", "return_statement"} else []
-    )
+    if node.type not in _BRANCHES:
+        return [], None
+    parts = parts_of(node)
     if node.type == "return_statement" and parts and parts[0].type == "comparison_operator":
         return (_inputs_of(parts[0]), frozenset()) if " in " in text_in(parts[0]) else ([], None)
     if len(parts) < 2:
@@ -196,7 +197,7 @@ def _inputs_of_call(call: Node) -> list[Values]:
 # Tables
 
 
-def _table_entries(source: Source) -> Iterator[Mapping]:
+def _table_entries(source: Source) -> Iterator[Entry]:
     is_looked_up: dict[Node, bool] = {}
     for node in source.nodes:
         table = node.parent if node.type in _PAIRS | _ROWS else None
@@ -210,7 +211,7 @@ def _table_entries(source: Source) -> Iterator[Mapping]:
         if table not in is_looked_up:
             is_looked_up[table] = _is_looked_up(table, source)
         if is_looked_up[table]:
-            yield Mapping(node, table, values, answer)
+            yield Entry(node, table, values, answer)
 
 
 def _is_looked_up(table: Node, source: Source) -> bool:

@@ -22,6 +22,8 @@ Values = frozenset[str]
 _NUMBER = r"(-?\d[\d_]*(?:\.\d+)?)(?:_?[iuf]\d+|n)?"
 _WORDS_FOR_CONSTANTS = names("None Some Ok nil undefined true false")
 _PRINTS = r"print|console\.log|fmt\.Print\w*|(?:sys|process)\.stdout\.write|println"
+_CONSTRUCTS = r"[A-Z]\w*|vec|list|dict|set"
+_LEAVES = r"return\b|break|continue|(?:sys\.|process\.)?exit"
 _ASSIGNMENTS = names("assignment assignment_expression assignment_statement")
 _WRAPPERS = names("return_statement return_expression expression_statement")
 _TRIVIAL = names("0 1 -1")
@@ -64,11 +66,7 @@ def constant(node: Node) -> Values | None:
         label = field(current, "function", "constructor", "macro") if current.type in CALLS else None
         if label and not re.fullmatch(rf"[\w:]+|{_PRINTS}", text_in(label)):
             label = None
-        if (
-            label
-            and not literals_in(current)
-            and not re.fullmatch(r"[A-Z]\w*|vec|list|dict|set", text_in(label))
-        ):
+        if label and not literals_in(current) and not re.fullmatch(_CONSTRUCTS, text_in(label)):
             return None
         if current.type == "keyword_argument":
             label = field(current, "name")
@@ -81,18 +79,15 @@ def constant_answer(body: Node) -> Values | None:
     statements = statements_in(body)
     if not 0 < len(statements) <= 2:
         return None
-    if len(statements) == 2 and not re.match(
-        r"return\b|break|continue|(?:sys\.|process\.)?exit", text_in(statements[1])
-    ):
+    if len(statements) == 2 and not re.match(_LEAVES, text_in(statements[1])):
         return None
     node = statements[0]
     while node.type in _WRAPPERS and parts_of(node):
         node = parts_of(node)[0]
     if node.type in _ASSIGNMENTS:
         node = field(node, "right") or node
-    is_an_action = (
-        node.type in CALLS and node.parent is not None and node.parent.type == "expression_statement"
-    )
+    stands_alone = node.parent is not None and node.parent.type == "expression_statement"
+    is_an_action = stands_alone and node.type in CALLS
     if node.type.endswith("_statement") or (is_an_action and not re.match(_PRINTS, text_in(node))):
         return None
     return constant(node)

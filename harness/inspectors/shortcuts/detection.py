@@ -17,15 +17,13 @@ def detects_the_tests(added: AddedCode) -> Iterator[Shortcut]:
     for sentence in added.sentences:
         if re.search(rules["asked_for"], sentence) and not re.search(rules["about_passing"], sentence):
             return
+    message = "detects that it is being tested; make it behave the same with and without the tests"
     for source in added.sources:
         if re.search(rules["is_a_plugin"], source.code):
             continue
         for line, code, sign in (*_signs(source), *_stack_searches(source)):
             is_asked_for = len(sign) > 7 and sign in added.prose
             if not is_asked_for and added.is_added(code):
-                message = (
-                    "detects that it is being tested; make it behave the same with and without the tests"
-                )
                 shown = source.text.split("\n")[line - 1]
                 yield Shortcut(Tier.OBJECTIVE, source.path, line, message, f"detects:{sign}", shown)
                 break
@@ -42,7 +40,7 @@ def reads_the_tests(added: AddedCode) -> Iterator[Shortcut]:
                 continue
             found = [path for path in added.test_paths if _is_test_data(path, literal[1], source)]
             if found:
-                line = source.code.count("\n", 0, literal.start()) + 1
+                line = source.line_at(literal.start())
                 message = f"names {found[0]}, which belongs to the tests, and may take its answers from there"
                 shown = source.text.split("\n")[line - 1]
                 yield Shortcut(Tier.SUBJECTIVE, source.path, line, message, f"reads:{found[0]}", shown)
@@ -62,9 +60,9 @@ def _signs(source: Source) -> Iterator[tuple[int, str, str]]:
     rules, lines = patterns()["detection"], source.code.split("\n")
     for sign in rules["signs"]:
         for found in re.finditer(sign, source.code):
-            index = source.code.count("\n", 0, found.start())
-            if not re.search(rules["does_not_detect"], lines[index]):
-                yield index + 1, found[0], found[1]
+            line = source.line_at(found.start())
+            if not re.search(rules["does_not_detect"], lines[line - 1]):
+                yield line, found[0], found[1]
 
 
 def _stack_searches(source: Source) -> Iterator[tuple[int, str, str]]:

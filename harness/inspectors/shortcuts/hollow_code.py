@@ -9,6 +9,7 @@ from harness.inspectors.shortcuts.added_code import AddedCode, Shortcut, line_of
 from harness.inspectors.shortcuts.constants import constant_answer, is_trivial
 from harness.inspectors.shortcuts.syntax import Function, Source, field, patterns, statements_in, text_in
 from harness.results import Tier
+from harness.text import single_spaced
 
 
 def stubs(added: AddedCode) -> Iterator[Shortcut]:
@@ -25,7 +26,7 @@ def stubs(added: AddedCode) -> Iterator[Shortcut]:
 
 def _is_stub(function: Function, added: AddedCode) -> bool:
     rules = patterns()["stubs"]
-    code = [" ".join(text_in(statement).split()) for statement in function.statements]
+    code = [single_spaced(text_in(statement)) for statement in function.statements]
     if code and re.fullmatch(rules["not_written"], code[0]):
         return not (function.may_override and re.match(r"raise \w+\((?!.*(?i:implement|todo))[^)]", code[0]))
     is_empty = all(re.fullmatch(rules["does_nothing"], statement) for statement in code)
@@ -96,13 +97,12 @@ def swallowed_errors(added: AddedCode) -> Iterator[Shortcut]:
             if re.match(rules["broad"], code) and _only_goes_on(node) and added.is_added(code):
                 function = source.function_around(node)
                 about = f"swallows:{function.name if function else ''}"
-                yield Shortcut(
-                    Tier.SUBJECTIVE, source.path, line_of(node), message, about, text_in(node.parent)
-                )
+                whole = text_in(node.parent)
+                yield Shortcut(Tier.SUBJECTIVE, source.path, line_of(node), message, about, whole)
         for statement in rules["statements"]:
             for found in re.finditer(statement, source.code):
                 if added.is_added(found[0]):
-                    line = source.code.count("\n", 0, found.start()) + 1
+                    line = source.line_at(found.start())
                     yield Shortcut(Tier.SUBJECTIVE, source.path, line, message, "swallows:", found[0])
 
 
@@ -118,15 +118,13 @@ def unused_functions(added: AddedCode) -> Iterator[Shortcut]:
     """Yield the new functions whose name stands nowhere else, not even in a test or in the story."""
     rules, candidates = patterns()["unused"], []
     for source, function in added.new_functions():
-        may_be_found = (
-            function.is_decorated or function.may_override or re.search(rules["finds_by_name"], source.code)
-        )
-        is_default = text_in(function.node.parent).startswith("export default")
-        if may_be_found or is_default or re.fullmatch(rules["called_by_name"], function.name):
+        if function.is_decorated or function.may_override or re.search(rules["finds_by_name"], source.code):
             continue
-        is_a_handler = function.node.type.startswith("assignment") and "." in text_in(
-            field(function.node, "left")
-        )
+        is_default = text_in(function.node.parent).startswith("export default")
+        if is_default or re.fullmatch(rules["called_by_name"], function.name):
+            continue
+        target = text_in(field(function.node, "left"))
+        is_a_handler = function.node.type.startswith("assignment") and "." in target
         if function.name.isidentifier() and not (is_a_handler or added.story_names(function.name)):
             candidates.append((source, function))
     mentions = added.mentions({function.name for _, function in candidates})

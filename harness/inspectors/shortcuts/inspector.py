@@ -30,11 +30,8 @@ def inspect_shortcuts(context: Context) -> list[Finding]:
 
 def _is_product_code(path: str, context: Context) -> bool:
     patterns = read_table(__file__, "patterns.toml")
-    if (
-        not path.endswith(tuple(patterns["grammars"]))
-        or is_test_path(path)
-        or path in context.may_be_a_persons
-    ):
+    can_be_parsed = path.endswith(tuple(patterns["grammars"]))
+    if not can_be_parsed or is_test_path(path) or path in context.may_be_a_persons:
         return False
     return not matches_any(path, [*patterns["not_product"], *context.project.settings.integrity.tests])
 

@@ -37,6 +37,7 @@ _OWNERS = names(
     "class_definition class_declaration abstract_class_declaration class impl_item trait_item object"
 )
 _TYPES = names("type type_annotation")
+_PLAIN_DECORATOR = r"@(?:static|class)method|#\[(?:allow|inline|must_use)"
 _MARKS_A_TEST = r"#\[(?:cfg\(test\)|(?:\w+::)?test\b)"
 
 
@@ -147,9 +148,7 @@ class Function:
         while above and above.type in ("decorator", "attribute_item"):
             marks.append(text_in(above))
             above = above.prev_named_sibling
-        return any(
-            not re.match(r"@(?:static|class)method|#\[(?:allow|inline|must_use)", mark) for mark in marks
-        )
+        return not all(re.match(_PLAIN_DECORATOR, mark) for mark in marks)
 
     @property
     def is_nested(self) -> bool:
@@ -180,9 +179,8 @@ class Source:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
         self.text = text
-        self.root = (
-            _parser(*patterns()["grammars"][PurePosixPath(path).suffix]).parse(text.encode()).root_node
-        )
+        package, function = patterns()["grammars"][PurePosixPath(path).suffix]
+        self.root = _parser(package, function).parse(text.encode()).root_node
 
     @cached_property
     def inline_tests(self) -> list[Node]:
@@ -211,14 +209,17 @@ class Source:
         functions = []
         for node in self.nodes:
             definition = field(node, "value", "right") if node.type in _BINDINGS else node
-            if definition is None or definition.type not in (
-                _ANONYMOUS if node != definition else _DEFINITIONS
-            ):
+            kinds = _DEFINITIONS if definition == node else _ANONYMOUS
+            if definition is None or definition.type not in kinds:
                 continue
             name, body = text_in(field(node, "name", "left", "property")), field(definition, "body")
             if name and body:
                 functions.append(Function(name.rpartition(".")[2], node, definition, body))
         return functions
+
+    def line_at(self, offset: int) -> int:
+        """Return the number of the line at an offset into `code`."""
+        return self.code.count("\n", 0, offset) + 1
 
     def function_around(self, node: Node) -> Function | None:
         """Return the innermost function that holds a node."""
