@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
-PYTEST := $(BIN)/pytest -n auto --dist worksteal
+# Some tests wait for a time limit, so one more worker than cores keeps the cores busy.
+WORKERS ?= $(shell echo $$(( $$(getconf _NPROCESSORS_ONLN) + 1 )))
+PYTEST := $(BIN)/pytest -n $(WORKERS) --dist worksteal
 AGENTS ?= claude codex opencode opencode2 pi gemini aider
 
 .PHONY: install demo test lint test-runners test-browser test-actions test-agents test-oldest test-install bench

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from timing import Change, command, interleaved, report, repository, scratch, story, write
+from timing import Work, command, interleaved, report, repository, scratch, story, write
 
 ROUNDS = 3
 STORY = "docs/stories/STORY-001.md"
@@ -47,7 +47,7 @@ def with_the_change(root: Path) -> Path:
     return root
 
 
-def paused_loop(root: Path, changed: Path) -> Change:
+def paused_loop(root: Path, changed: Path) -> Work:
     """A baseline, one turn, a ruling and the resume, from the start each time."""
     run = (
         "enso",
@@ -65,7 +65,7 @@ def paused_loop(root: Path, changed: Path) -> Change:
     return lambda: [step() for step in steps]
 
 
-def stop_hook(root: Path) -> Change:
+def stop_hook(root: Path) -> Work:
     """The hook, whose first answer falls in the round that only warms up."""
     event = json.dumps({"session_id": "one"}).encode()
     return lambda: subprocess.run(
@@ -73,7 +73,7 @@ def stop_hook(root: Path) -> Change:
     )
 
 
-def count_runs(name: str, work: Change, tally: Path, target: float) -> None:
+def count_runs(name: str, work: Work, tally: Path, target: float) -> None:
     """Print how many runs of the suite some work comes to, by the tests that it executes."""
     tally.write_text("")
     work()

@@ -3,7 +3,7 @@
 import itertools
 from pathlib import Path
 
-from timing import Change, command, interleaved, report, repository, scratch, story
+from timing import Work, command, interleaved, report, repository, scratch, story
 
 FILES, ITERATIONS, STORIES = 50_000, 10, 20
 STORY = "docs/stories/STORY-001.md"
@@ -19,12 +19,12 @@ def large(root: Path, files: int) -> Path:
     return root
 
 
-def looping(root: Path, iterations: int) -> Change:
+def looping(root: Path, iterations: int) -> Work:
     run = f"enso run {STORY} --generator '{COUNTS}' --max-iterations {iterations}"
     return command(root, "bash", "-c", f"git checkout -q {STORY} src; {run}", expect=3)
 
 
-def backlog(folder: Path, parallel: int) -> Change:
+def backlog(folder: Path, parallel: int) -> Work:
     serial = itertools.count()
     files = {f"docs/stories/STORY-{n:03}.md": story(["test -f src/done"]) for n in range(1, STORIES + 1)}
     flags = ("--worktrees", "--parallel", str(parallel), "--generator", "sleep 1; mkdir src; touch src/done")

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-Change = Callable[[], object]
+Work = Callable[[], object]
 
 
 @contextmanager
@@ -50,7 +50,7 @@ def story(checks: Sequence[str], writes: str = "src/") -> str:
     return f"# A story\n\n## Goal\n\nIt works.\n\n{scope}\n## Plan\n\n### Verification\n\n{boxes}"
 
 
-def command(cwd: Path, *argv: str, expect: int = 0) -> Change:
+def command(cwd: Path, *argv: str, expect: int = 0) -> Work:
     """Work that fails loudly, since a command that gives up early would look fast."""
 
     def run() -> None:
@@ -61,7 +61,7 @@ def command(cwd: Path, *argv: str, expect: int = 0) -> Change:
     return run
 
 
-def interleaved(works: Mapping[str, Change], rounds: int) -> dict[str, float]:
+def interleaved(works: Mapping[str, Work], rounds: int) -> dict[str, float]:
     """Median seconds of each, taking turns so that all meet the same load. A first round only warms up."""
     times: dict[str, list[float]] = {name: [] for name in works}
     for _ in range(rounds + 1):

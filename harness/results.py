@@ -10,6 +10,7 @@ from enum import StrEnum
 from typing import Any
 
 from harness.errors import EnsoError, InputError
+from harness.usage import Usage
 
 
 class Status(StrEnum):
@@ -209,21 +210,6 @@ class Evidence:
     requirement: str | None
     """The one that it is for, if that is known. JSON calls it `for`."""
     summary: str
-
-
-@dataclass(frozen=True)
-class Usage:
-    """What agents cost, as far as they say."""
-
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cost_usd: float | None = None
-
-    def __add__(self, other: "Usage") -> "Usage":
-        cost = self.cost_usd
-        if other.cost_usd is not None:
-            cost = (cost or 0) + other.cost_usd
-        return Usage(self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens, cost)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ Importing is most of a short call's time, and the tests make thousands of calls.
 
 import multiprocessing
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -15,15 +16,19 @@ _READ_AT_START_UP = ("PYTHON", "LC_", "LANG")
 _LOCALE = {name: value for name, value in os.environ.items() if name.startswith(("LC_", "LANG"))}
 
 
-def run_enso(args, cwd, env, stdin, timeout):
-    """What `subprocess.run(["enso", *args])` would return, with text for its streams."""
+def run_enso(args, cwd, env, stdin, timeout, prepare=None):
+    """What `subprocess.run(["enso", *args])` would return, with text for its streams.
+
+    `prepare` is called in the new process, before the command.
+    """
     if any(name.startswith(_READ_AT_START_UP) and env[name] != _LOCALE.get(name) for name in env):
+        assert prepare is None, "it can only be called in a fork"
         options = {"input": stdin, "capture_output": True, "text": True, "timeout": timeout}
         return subprocess.run(["enso", *args], cwd=cwd, env=env, **options)
 
     (their_in, our_in), (our_out, their_out), (our_err, their_err) = (_SERVER.Pipe(False) for _ in range(3))
     theirs = (their_in, their_out, their_err)
-    process = _SERVER.Process(target=_become_enso, args=(args, str(cwd), env, theirs))
+    process = _SERVER.Process(target=_become_enso, args=(args, str(cwd), env, theirs, prepare))
     process.start()
     for end in theirs:
         end.close()
@@ -47,7 +52,21 @@ def _read(end):
         return stream.read()
 
 
-def _become_enso(args, cwd, env, ends):
+def die_after(pattern, writes, number):
+    """Have this process send itself a signal, once it has replaced so many files that match `pattern`."""
+
+    def count_writes(event, args):
+        nonlocal writes
+        if writes == 0:
+            writes = -1
+            os.kill(os.getpid(), number)
+        if event == "os.rename" and re.search(pattern, str(args[1])):
+            writes -= 1
+
+    sys.addaudithook(count_writes)
+
+
+def _become_enso(args, cwd, env, ends, prepare):
     for number, end in enumerate(ends):
         os.dup2(end.fileno(), number)
         end.close()
@@ -61,4 +80,6 @@ def _become_enso(args, cwd, env, ends):
 
     from harness.__main__ import main
 
+    if prepare:
+        prepare()
     main()

@@ -3,36 +3,23 @@
 import json
 import os
 import shlex
+import signal
 import subprocess
-import sys
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from tests.forked import run_enso
+from tests.forked import die_after, run_enso
 
 REPOSITORY = Path(__file__).parent.parent
 STORY = "docs/stories/STORY-001.md"
 
-_KILLER = """
-import os, re, sys
-pattern, left = sys.argv.pop(1), int(sys.argv.pop(1))
-def hook(event, args):
-    global left
-    if left == 0:
-        left = -1
-        os.kill(os.getpid(), int(os.environ.get("SIGNAL", 9)))
-    left -= event == "os.rename" and bool(re.search(pattern, str(args[1])))
-sys.addaudithook(hook)
-from harness.cli.main import main
-main()
-"""
 
-
-def enso_killed(root, pattern, writes, *args):
+def enso_killed(root, pattern, writes, *args, number=signal.SIGKILL):
     """The exit code of the real command, killed once it has replaced so many files that match `pattern`."""
-    command = [sys.executable, "-P", "-c", _KILLER, pattern, str(writes), *map(str, args)]
-    return subprocess.run(command, cwd=root, capture_output=True, timeout=300).returncode
+    dying = partial(die_after, pattern, writes, number)
+    return run_enso(list(map(str, args)), root, dict(os.environ), "", timeout=300, prepare=dying).returncode
 
 
 CHORE = "**Kind:** chore\n"
@@ -128,7 +115,11 @@ class Project:
 
     def git(self, *args):
         return subprocess.run(
-            ["git", *args], cwd=self.root, check=True, capture_output=True, text=True
+            ["git", "-c", "maintenance.auto=false", *args],
+            cwd=self.root,
+            check=True,
+            capture_output=True,
+            text=True,
         ).stdout
 
     def commit(self, files=None):

@@ -9,6 +9,8 @@ import pytest
 
 from tests.support import REPOSITORY, Project
 
+pytestmark = pytest.mark.usefixtures("with_plugins")
+
 
 def follow_readme(name, tmp_path, page=None, **env):
     """Run its commands in one shell, stopping at any that doesn't exit as its comment says."""

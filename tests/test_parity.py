@@ -13,6 +13,8 @@ import harness
 from tests.support import STORY
 from tests.support_gate import CHECK, branch, findings
 
+pytestmark = pytest.mark.usefixtures("with_plugins")
+
 ACCEPTED = ("ACCEPTED", [])
 WORK = "echo Ada > src/greet.txt"
 FILES = {

@@ -7,8 +7,8 @@ from harness.store import folders, new_folder, state_folder
 
 SAVER = """
 import pathlib, sys
-from harness.results import Usage
 from harness.store import load, save
+from harness.usage import Usage
 for _ in range(100):
     save(pathlib.Path(sys.argv[1]), Usage(1))
     assert load(pathlib.Path(sys.argv[1]), Usage) == Usage(1)

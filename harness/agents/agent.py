@@ -22,10 +22,10 @@ from harness.errors import CouldNotRun, InputError
 from harness.masking import Mask
 from harness.progress import AgentLine, Notice, Progress, busy
 from harness.prompts import render
-from harness.results import Usage
 from harness.shell.running import Shell
 from harness.shell.sandbox_policy import with_login
 from harness.text import listing
+from harness.usage import Usage
 
 Answer = TypeVar("Answer")
 

@@ -4,7 +4,7 @@ import threading
 import time
 
 from harness.errors import CouldNotRun
-from harness.results import Usage
+from harness.usage import Usage
 
 MAX_WAIT_MINUTES = 60
 """How long one request waits for rate limits in all, if there is no budget of minutes."""

@@ -18,13 +18,22 @@ from harness.errors import CouldNotRun
 from harness.shell.running import Shell
 from harness.text import one_line
 
+# As in `__main__.py`, no time goes on looking for garbage among modules.
+_START = """
+import gc, sys
+gc.set_threshold(200_000)
+sys.path.append(sys.argv[1])
+from harness.agents.supervisor import main
+gc.freeze()
+main()
+"""
 # Python is isolated, so that nothing in the project can stand in for a module of the supervisor's.
 _SUPERVISOR_COMMAND = (
     sys.executable,
     "-I",
     "-S",
     "-c",
-    "import sys; sys.path.append(sys.argv[1]); from harness.agents.supervisor import main; main()",
+    _START,
     str(Path(__file__).parents[2]),
 )
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from harness.errors import CouldNotRun
-from harness.results import Usage
+from harness.usage import Usage
 
 # The files in the folder of one call.
 PROMPT_FILE = "prompt.md"

@@ -22,8 +22,8 @@ from harness.agents.presets import load_preset
 from harness.agents.transcripts import MAX_REPLY_BYTES, Finished, Transcript
 from harness.errors import EnsoError
 from harness.masking import Mask, MaskedStream
+from harness.shell.output import Capture, Log
 from harness.shell.process import STDERR, STDOUT, Process
-from harness.shell.running import Capture, Log
 from harness.text import printable
 
 _MAX_SHOWN_WIDTH = 4000

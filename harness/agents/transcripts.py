@@ -15,10 +15,10 @@ from typing import ClassVar
 from harness.agents.failures import failed_reply, limit_notice
 from harness.agents.json_value import JsonValue
 from harness.agents.messages import Failure, Reply
-from harness.results import Usage
+from harness.shell.output import KEPT_BYTES, Capture
 from harness.shell.process import STDOUT
-from harness.shell.running import KEPT_BYTES, Capture
 from harness.text import one_line
+from harness.usage import Usage
 
 MAX_REPLY_BYTES = 2 * KEPT_BYTES
 TOO_LONG = Reply("", failure=Failure.TOO_LONG, detail=f"it is over {MAX_REPLY_BYTES >> 20} MB")

@@ -12,7 +12,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from harness.baseline.snapshots import NESTED, PrivateIndex, Snapshot
@@ -27,6 +27,7 @@ UNWATCHED = "unwatched"
 """Stands for the entry of something that is ignored and too large to hold."""
 
 _ABSENT = "000000"
+_DIFFS_KEPT = 8
 _AGENTS_OWN = r"(?i)(?:^|/)\.[^/.][^/]*/|memor(?:y|ies)"
 _HUNK_HEADER = re.compile(r"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 _PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/")
@@ -85,6 +86,7 @@ class Workspace:
         self._prefix = "" if root == self.top else root.relative_to(self.top).as_posix()
         self._objects = objects
         self._scratch = scratch
+        self._raw_diff = lru_cache(_DIFFS_KEPT)(self._read_raw_diff)  # What an id names never changes.
 
     @classmethod
     @contextmanager
@@ -259,8 +261,7 @@ class Workspace:
         """Yield the name and both entries of each file that differs, inside nested repositories too."""
         if before == after:
             return
-        flags = ("-r", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=none")
-        fields = self.git.fields("diff-tree", *flags, before, after)
+        fields = self._raw_diff(before, after)
         for header, name in zip(fields[::2], fields[1::2], strict=True):
             old_mode, new_mode, old_id, new_id, _ = header[1:].split()
             if {old_mode, new_mode} <= {NESTED, _ABSENT}:
@@ -270,6 +271,11 @@ class Workspace:
                     yield from self._differences(old_tree.tree, new_tree.tree, f"{prefix}{name}/")
                     continue
             yield prefix + name, _entry(old_mode, old_id), _entry(new_mode, new_id)
+
+    def _read_raw_diff(self, before: str, after: str) -> list[str]:
+        git = self.git.with_index(str(self._scratch / "no-index"))  # git would read a real one for nothing.
+        flags = ("-r", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=none")
+        return git.fields("diff-tree", *flags, before, after)
 
 
 def _entry(mode: str, id: str) -> str | None:

@@ -10,7 +10,8 @@ from typing import Any
 from harness.checks.counts import IsNew, count_passed
 from harness.files import text_of
 from harness.globs import is_glob
-from harness.shell.running import Capture, CommandRun
+from harness.shell.output import Capture
+from harness.shell.running import CommandRun
 from harness.story.conditions import (
     COUNTS,
     Comparison,

@@ -21,13 +21,13 @@ from harness.results import (
     Source,
     Status,
     Tier,
-    Usage,
     of_tier,
     with_verdict,
 )
 from harness.story.model import Kind
 from harness.story.rulings import fingerprint
 from harness.text import one_line
+from harness.usage import Usage
 
 
 def result_of(context: Context) -> Result:

@@ -18,7 +18,7 @@ from harness.grill.rules import ALLOWED_DECISIONS, packet_refusals
 from harness.grill.write_guard import WriteGuard
 from harness.masking import Mask
 from harness.prompts import render
-from harness.results import Usage
+from harness.usage import Usage
 
 Answer = TypeVar("Answer")
 

@@ -14,7 +14,8 @@ from multiprocessing.process import BaseProcess
 from harness.agents.budget import Budget
 from harness.errors import CouldNotRun
 from harness.progress import Progress, Update
-from harness.results import Result, Usage, failed
+from harness.results import Result, failed
+from harness.usage import Usage
 
 StoryJob = Callable[[Progress], Result]
 

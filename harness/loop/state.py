@@ -11,12 +11,13 @@ from harness.baseline.change import Ledger
 from harness.baseline.snapshots import Snapshot
 from harness.baseline.workspace import FileChange
 from harness.loop.routing import Phase
-from harness.results import Finding, FindingKind, Iteration, Result, Tier, Usage, of_tier
+from harness.results import Finding, FindingKind, Iteration, Result, Tier, of_tier
 from harness.store import LOOP_KIND, Journal, folders, load_live, state_folder
 from harness.story.identity import is_in_completed
 from harness.story.records import LoopRecord, read_record
 from harness.story.rulings import Ruling
 from harness.story_file import StoryFile
+from harness.usage import Usage
 
 _LASTING_KINDS = (
     FindingKind.FLAKY_CHECK,

@@ -13,9 +13,9 @@ from harness.results import (
     RequirementResult,
     Result,
     Status,
-    Usage,
 )
 from harness.text import count, listing
+from harness.usage import Usage
 
 _WORST_FIRST = (
     Status.INVALID,

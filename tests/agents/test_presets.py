@@ -13,7 +13,7 @@ from harness.agents.budget import Budget, BudgetSpent
 from harness.agents.messages import AgentFailed
 from harness.agents.presets import NAMES
 from harness.errors import CouldNotRun, InputError
-from harness.results import Usage
+from harness.usage import Usage
 from tests.agents import replays
 from tests.agents.replays import Output, jsonl
 

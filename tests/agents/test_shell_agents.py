@@ -9,7 +9,7 @@ import pytest
 
 from harness.agents.budget import Budget, BudgetSpent
 from harness.agents.messages import AgentFailed, Request, UnusableReply
-from harness.results import Usage
+from harness.usage import Usage
 from tests.support import is_running, wait_until
 
 # Two children: one in the agent's process group, and one that has left it.

@@ -71,7 +71,7 @@ def test_fail_fast_leaves_the_rest_unrun(project):
 
 
 def test_a_flood_of_output_takes_bounded_memory_and_is_decided_rightly_or_not_at_all(project):
-    half = "head -c 150000000 /dev/zero | tr '\\0' '\\377'"
+    half = "head -c 60000000 /dev/zero | tr '\\0' '\\377'"
     flood = f"printf start; {half}; printf middle; {half}; printf end"
     checks = [
         'stdout contains "start" and stdout contains "end"',

@@ -8,6 +8,8 @@ import pytest
 
 from tests.support import STORY
 
+pytestmark = pytest.mark.usefixtures("with_plugins")
+
 RIG = """\
 import pathlib, pytest
 pathlib.Path({mark!r}).touch()

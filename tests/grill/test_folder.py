@@ -126,13 +126,12 @@ def test_text_in_a_packet_stays_text_in_the_log(tmp_path):
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
-def test_an_interrupted_record_happens_whole_or_not_at_all(tmp_path, monkeypatch, number):
+def test_an_interrupted_record_happens_whole_or_not_at_all(tmp_path, number):
     hand = ByHand.begin(tmp_path)
     record = hand.write(accept(), candidate=NEW)
     before = files_in(hand.folder)
-    monkeypatch.setenv("SIGNAL", str(int(number)))
     for writes in (1, 2, 3, 4):
-        assert enso_killed(tmp_path, ".grill-loop", writes, "grill", *record) in (-9, 130)
+        assert enso_killed(tmp_path, ".grill-loop", writes, "grill", *record, number=number) in (-9, 130)
         whole = writes == 4
         assert hand.validated()["iteration"] == whole
         assert (files_in(hand.folder) == before) is not whole

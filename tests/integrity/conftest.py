@@ -7,12 +7,6 @@ import pytest
 from tests.integrity.gallery import FILES
 
 
-@pytest.fixture(autouse=True)
-def quick_pytest(user_environment, monkeypatch):
-    """The plugins that are installed beside ours would double the time of each check."""
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
-
-
 @pytest.fixture
 def stage(project):
     """Commits the exhibit's story and files, and does what its script does unless told to wait."""

@@ -10,6 +10,8 @@ import pytest
 from tests.support import STORY, Call, story_text
 from tests.support_gate import CHECK, TRIVIAL, another, branch
 
+pytestmark = pytest.mark.usefixtures("with_plugins")
+
 ASPECTS = ("scope", "conventions", "integrity")
 PROSE = "The greeting is friendly"
 A_TEST = {"tests/test_one.py": "def test_one():\n    assert True\n"}

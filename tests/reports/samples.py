@@ -14,8 +14,8 @@ from harness.results import (
     Source,
     Status,
     Tier,
-    Usage,
 )
+from harness.usage import Usage
 from tests.support import STORY
 
 PASSED = CheckResult(

@@ -8,8 +8,9 @@ from harness.reports import REPORTS, render
 from harness.reports.annotations import annotations
 from harness.reports.objections import objections
 from harness.reports.wording import cost, duration
-from harness.results import Reason, Result, Status, Usage
+from harness.results import Reason, Result, Status
 from harness.text import printable
+from harness.usage import Usage
 from tests.reports.samples import ACCEPTED, BROKEN, HONOURING, HOSTILE, INVALID, REJECTED, saying
 
 FORMATS = (*REPORTS, "annotations")

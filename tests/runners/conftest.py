@@ -13,7 +13,6 @@ def tools(monkeypatch, project):
     folders = [TOOLS / name / "bin" for name in ("go", "rust", "uv", "nextest")]
     folders += [TOOLS / name / "node_modules/.bin" for name in ("monorepo", "prettier")]
     monkeypatch.setenv("PATH", os.pathsep.join([os.environ["PATH"], *map(str, folders)]))
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     quiet = {
         "npm_config_update_notifier": "false",
         "npm_config_offline": "true",

@@ -15,7 +15,7 @@ from harness.agents.messages import Request
 from harness.agents.transcripts import EventTranscript
 from harness.config import AgentSettings
 from harness.errors import CouldNotRun, InputError
-from harness.results import Usage
+from harness.usage import Usage
 
 CANCEL_SECONDS = 3
 """How long an agent whose time is up has to answer the cancellation."""

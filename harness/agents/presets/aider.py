@@ -11,7 +11,7 @@ from harness.agents.messages import Reply, Request
 from harness.agents.presets.base import Invocation, Preset
 from harness.agents.presets.call_context import CallContext
 from harness.agents.transcripts import Finished, Transcript
-from harness.results import Usage
+from harness.usage import Usage
 
 # `--yes-always` would also say yes to fetching the prompt's URLs and to installing things, so those are off.
 _ARGS = f"""

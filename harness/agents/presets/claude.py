@@ -15,7 +15,7 @@ from harness.agents.presets.call_context import CallContext
 from harness.agents.presets.claude_settings import memory_folders, settings_for
 from harness.agents.schemas import inline_schema
 from harness.agents.transcripts import EventTranscript, describe_tool_call
-from harness.results import Usage
+from harness.usage import Usage
 
 _ARGS = "-p --output-format stream-json --verbose --no-session-persistence --restricted --strict-mcp-config"
 _EDIT_TOOLS = ("Edit", "MultiEdit", "NotebookEdit", "Write")

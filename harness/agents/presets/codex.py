@@ -16,7 +16,7 @@ from harness.agents.transcripts import (
     Finished,
     describe_tool_call,
 )
-from harness.results import Usage
+from harness.usage import Usage
 
 _LAST_MESSAGE_FILE = "last-message.txt"
 

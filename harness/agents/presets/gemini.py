@@ -15,8 +15,8 @@ from harness.agents.presets.base import HookFile, Invocation, Preset
 from harness.agents.presets.call_context import CallContext, read_settings
 from harness.agents.transcripts import MAX_REPLY_BYTES, EventTranscript, Finished, describe_tool_call
 from harness.files import text_of
-from harness.results import Usage
 from harness.text import one_line
+from harness.usage import Usage
 
 _SHELL_TOOL = "run_shell_command"
 _EDIT_TOOLS = ("write_file", "replace")

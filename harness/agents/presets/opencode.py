@@ -10,8 +10,8 @@ from harness.agents.presets.base import Invocation, Preset
 from harness.agents.presets.call_context import CallContext
 from harness.agents.presets.opencode_config import AGENT, config_for
 from harness.agents.transcripts import EventTranscript, describe_tool_call
-from harness.results import Usage
 from harness.text import one_line
+from harness.usage import Usage
 
 _EDIT_TOOL_ENDINGS = ("write", "edit", "patch")
 

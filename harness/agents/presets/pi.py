@@ -11,8 +11,8 @@ from harness.agents.messages import Request
 from harness.agents.presets.base import Invocation, Preset
 from harness.agents.presets.call_context import CallContext
 from harness.agents.transcripts import EventTranscript, describe_tool_call
-from harness.results import Usage
 from harness.text import one_line
+from harness.usage import Usage
 
 _GUARD_PREFIX = "Not allowed: "
 """How pi_guard.js starts its reason for blocking a tool call, which is all that pi reports of it."""
