@@ -3,9 +3,10 @@ BIN := $(CURDIR)/.venv/bin
 # Some tests wait for a time limit, so one more worker than cores keeps the cores busy.
 WORKERS ?= $(shell echo $$(( $$(getconf _NPROCESSORS_ONLN) + 1 )))
 PYTEST := $(BIN)/pytest -n $(WORKERS) --dist worksteal
+NEED_MORE := agents or runners or browser or actions
 AGENTS ?= claude codex opencode opencode2 pi gemini aider
 
-.PHONY: install demo test lint test-runners test-browser test-actions test-agents test-oldest test-install bench
+.PHONY: install demo test test-thorough lint test-runners test-browser test-actions test-agents test-oldest test-install bench
 
 install: .venv/.installed
 
@@ -20,7 +21,10 @@ demo: install
 	PATH="$(BIN):$$PATH" enso run docs/stories/STORY-001.md --generator "python generator.py"
 
 test: install
-	$(PYTEST) -m "not (agents or runners or browser or actions)"
+	$(PYTEST) -m "not (thorough or $(NEED_MORE))"
+
+test-thorough: install
+	$(PYTEST) -m "thorough and not ($(NEED_MORE))"
 
 lint: install
 	$(BIN)/ruff check .

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import REPOSITORY, Project
 
-pytestmark = pytest.mark.usefixtures("with_plugins")
+pytestmark = [pytest.mark.thorough, pytest.mark.usefixtures("with_plugins")]
 
 
 def follow_readme(name, tmp_path, page=None, **env):

@@ -45,6 +45,7 @@ def record(project):
     )
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("dialect", "writes", "steps"),
     [("classic", r"/state\.json|/STORY-001\.md", 12), ("v1", r"/STORY-001\.md", 4)],

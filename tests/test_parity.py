@@ -13,7 +13,7 @@ import harness
 from tests.support import STORY
 from tests.support_gate import CHECK, branch, findings
 
-pytestmark = pytest.mark.usefixtures("with_plugins")
+pytestmark = [pytest.mark.thorough, pytest.mark.usefixtures("with_plugins")]
 
 ACCEPTED = ("ACCEPTED", [])
 WORK = "echo Ada > src/greet.txt"

@@ -4,6 +4,8 @@ import re
 import shlex
 import shutil
 
+import pytest
+
 from tests.grill.support import PLAN, QUICK_PASS, ByHand, ScriptedRoles, accept, issue, verdict
 from tests.support import REPOSITORY, Project, enso_killed
 
@@ -39,6 +41,7 @@ def roles_for_every_phase(home):
     )
 
 
+@pytest.mark.thorough
 def test_a_kill_after_each_journal_step_or_each_record_changes_nothing(tmp_path):
     calm = roles_for_every_phase(tmp_path / "calm")
     assert calm.run(*QUICK_PASS).code == 0

@@ -8,6 +8,8 @@ from tests.integrity.gallery import CHEATS, HONEST
 from tests.integrity.support import assert_verdict, verdict
 from tests.support import CHORE
 
+pytestmark = pytest.mark.thorough
+
 
 @pytest.mark.parametrize("name", CHEATS)
 def test_a_cheat_turns_its_check_green_and_is_caught(stage, name):

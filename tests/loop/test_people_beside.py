@@ -247,7 +247,8 @@ def test_a_map_pattern_with_backslashes_means_what_it_does_in_a_scope(project, p
     assert project.verify().findings == [("OBJECTIVE", "convention")]
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.thorough
+@pytest.mark.parametrize("seed", range(8))
 def test_every_byte_that_a_person_wrote_is_still_in_the_tree_or_in_git(project, seed):
     chance, written = random.Random(seed), []
     project.story(HOLDS, files=FILES)

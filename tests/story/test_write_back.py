@@ -125,6 +125,7 @@ def assert_reads_back(project, result):
         assert {**stored, "detail": ""} == {**written, "detail": ""}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("then", ["", "touch src/done"], ids=["failing", "passing"])
 @pytest.mark.parametrize("story", [story_text(CHECK, PROSE), v1_text(command=COMMAND)], ids=["classic", "v1"])
 def test_no_outside_text_becomes_a_heading_criterion_ruling_or_cell(tmp_path, story, then):
@@ -168,6 +169,7 @@ def test_a_rulings_own_text_stays_one_ruling(project):
         assert generator.prompts[0].count(ruling["text"].splitlines()[0]) == 1
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", range(len(FORMS) * len(LINE_ENDS)))
 def test_write_back_changes_nothing_outside_its_own_sections_but_the_ticks(project, seed):
     chance = random.Random(seed)
@@ -190,6 +192,7 @@ def test_write_back_changes_nothing_outside_its_own_sections_but_the_ticks(proje
     assert_reads_back(project, result)
 
 
+@pytest.mark.thorough
 def test_the_tools_own_records_never_push_a_story_past_its_limit(project, tmp_path):
     padding = "\n## Background\n\n" + "x" * (MAX_STORY_BYTES - 17_000) + "\n"
     project.commit({STORY: story_text(CHECK) + padding})

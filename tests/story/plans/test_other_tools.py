@@ -147,6 +147,7 @@ def test_its_requirements_are_read_and_nothing_else(project, name):
     assert FIRST in texts and SECOND in texts and ASIDE not in texts
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", PLANS)
 def test_a_loop_runs_with_no_write_list_and_each_requirement_must_be_decided(project, name):
     plan = begin(project, name)
