@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
-# Some tests wait for a time limit, so one more worker than cores keeps the cores busy.
-WORKERS ?= $(shell echo $$(( $$(getconf _NPROCESSORS_ONLN) + 1 )))
+# Some tests wait for a time limit, so it takes more workers than cores to keep the cores busy.
+WORKERS ?= $(shell echo $$(( $$(getconf _NPROCESSORS_ONLN) + 2 )))
 PYTEST := $(BIN)/pytest -n $(WORKERS) --dist worksteal
 NEED_MORE := agents or runners or browser or actions
 AGENTS ?= claude codex opencode opencode2 pi gemini aider
