@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import count
 
+from harness.story.conditions import SUCCEEDS
 from harness.story.criteria.reading import read_command_check
 from harness.story.model import Criterion, Story
 
@@ -15,7 +16,7 @@ def all_criteria(story: Story, project_commands: Iterable[str]) -> dict[str, Cri
         criteria[requirement.id] = requirement.criterion
     project_checks = []
     for command in dict.fromkeys(project_commands):
-        criterion = read_command_check("", 0, command, "exit_code == 0")
+        criterion = read_command_check("", 0, command, str(SUCCEEDS))
         project_checks.append(replace(criterion, text=f"`{command}` passes"))
     return criteria | with_free_ids("P", project_checks, criteria)
 

@@ -18,7 +18,7 @@ from harness.drafting.story_text import Draft, story_text
 from harness.errors import InputError
 from harness.files import relative_name
 from harness.loop.actions import NO_GENERATOR
-from harness.loop.call import Orders
+from harness.loop.call import RunOptions
 from harness.loop.verdicts import run_command
 from harness.results import Reason, Result, Status
 
@@ -42,11 +42,11 @@ def is_agreed() -> bool:
     return output.at_terminal() and ask_yes_or_no("Is this what you want? Start the work?")
 
 
-def waiting_for_agreement(path: Path, orders: Orders) -> Result:
+def waiting_for_agreement(path: Path, run_options: RunOptions) -> Result:
     """Return the result for a story that was drafted and not begun."""
     name = relative_name(path, Path.cwd())
     question = "Is this story what you want? Edit it if need be; no work has begun."
-    commands = (run_command(shlex.quote(name), orders),)
+    commands = (run_command(shlex.quote(name), run_options),)
     return Result(name, Status.ESCALATED, Reason.HUMAN_GATE, question=question, next_commands=commands)
 
 

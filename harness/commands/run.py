@@ -16,8 +16,8 @@ from harness.cli.rulings import Answers, OpenQuestions, ask_for_answers
 from harness.cli.terminal import STATUS_COLOURS, Terminal, show_result, show_table
 from harness.commands.decide import decide
 from harness.errors import InputError
-from harness.loop.backlog import Backlog, BacklogOrders
-from harness.loop.call import Orders
+from harness.loop.backlog import Backlog, BacklogOptions
+from harness.loop.call import RunOptions
 from harness.loop.lifecycle import open_decisions
 from harness.loop.locate import locate_to_write
 from harness.loop.run import run_hook, run_story
@@ -77,32 +77,32 @@ def command(
         raise click.UsageError(
             "`--parallel` needs `--worktrees`, since two stories can't share a working tree"
         )
-    orders = Orders(options.given_settings(), root, write, restart, auto_revise, holdout)
+    run_options = RunOptions(options.given_settings(), root, write, restart, auto_revise, holdout)
     if bool(task) == bool(stories):
         raise click.UsageError("name a story, or give `--task SENTENCE`")
     if task:
         from harness.cli.task import is_agreed, waiting_for_agreement, write_story_for
 
-        stories = (write_story_for(task, root, orders.flags),)
+        stories = (write_story_for(task, root, run_options.flags),)
         if not (yes or is_agreed()):
-            result = waiting_for_agreement(stories[0], orders)
+            result = waiting_for_agreement(stories[0], run_options)
             show_result(result)
             reporting.deliver([result], several=False)
             return output.PERSON_DECIDES
     several = len(stories) > 1 or holds_stories(stories[0])
     if several or worktrees:
-        return _run_backlog(stories, orders, BacklogOrders(keep_going, worktrees, parallel), several)
+        return _run_backlog(stories, run_options, BacklogOptions(keep_going, worktrees, parallel), several)
 
-    result = _run_alone(stories[0], orders)
-    while output.at_terminal() and _ask_to_go_on(result, stories[0], orders):
-        result = _run_alone(stories[0], replace(orders, restart=False))
+    result = _run_alone(stories[0], run_options)
+    while output.at_terminal() and _ask_to_go_on(result, stories[0], run_options):
+        result = _run_alone(stories[0], replace(run_options, restart=False))
     reporting.deliver([result], several=False)
     return output.exit_code([result])
 
 
-def _run_alone(story: Path, orders: Orders) -> Result:
+def _run_alone(story: Path, run_options: RunOptions) -> Result:
     """Run a story that is named on its own, whatever it depends on. A note says what is still open."""
-    stopped = run_story(story, orders, Terminal())
+    stopped = run_story(story, run_options, Terminal())
     file = stopped.call.file
     waiting = [need.id for path, need in outside_dependencies(file, [file]) if not _is_settled(path, need)]
     if waiting:
@@ -118,13 +118,13 @@ def _is_settled(path: Path, story: Story) -> bool:
     return False
 
 
-def _ask_to_go_on(result: Result, story: Path, orders: Orders) -> bool:
+def _ask_to_go_on(result: Result, story: Path, run_options: RunOptions) -> bool:
     """Ask a pause's question at the terminal, and return whether the loop is to go on."""
     if result.reason is Reason.HUMAN_GATE:
-        return _ask_at_gate(story, orders.root)
+        return _ask_at_gate(story, run_options.root)
     if result.reason in (None, Reason.BUDGET) or agent_role():
         return False
-    named, file = locate_to_write(story, orders.root, orders.write)
+    named, file = locate_to_write(story, run_options.root, run_options.write)
     say(paint("\nAnswer here, or press Enter at each question to leave the loop paused.", dim=True))
     with file.lock(), suppress(click.Abort):
         answers = ask_for_answers(OpenQuestions(named, file))
@@ -146,15 +146,15 @@ def _ask_at_gate(story: Path, root: Path | None) -> bool:
 
 
 def _run_backlog(
-    stories: Sequence[Path], orders: Orders, backlog_orders: BacklogOrders, several: bool
+    stories: Sequence[Path], run_options: RunOptions, backlog_options: BacklogOptions, several: bool
 ) -> int:
     """Run stories in the order of their dependencies, deliver the results, and return the exit code."""
-    if backlog_orders.parallel > 1:
+    if backlog_options.parallel > 1:
         lines = _StatusLines()
-        backlog = Backlog(orders, backlog_orders, lines.show_progress, lines.show_result)
+        backlog = Backlog(run_options, backlog_options, lines.show_progress, lines.show_result)
     else:
         terminal = Terminal()
-        backlog = Backlog(orders, backlog_orders, lambda story, update: terminal(update), show_result)
+        backlog = Backlog(run_options, backlog_options, lambda story, update: terminal(update), show_result)
     backlog.run(stories)
 
     if several or backlog.unstarted:

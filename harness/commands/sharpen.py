@@ -33,6 +33,7 @@ from harness.progress import Notice, Stage
 from harness.project import Project, open_project
 from harness.prompts import render
 from harness.store import load, new_folder, save
+from harness.story.conditions import SUCCEEDS
 from harness.story.document import Span, Splice
 from harness.story.escaping import code_span
 from harness.story.formats import format_of, read_story
@@ -268,7 +269,7 @@ def _read_proposal(key: str | None, entry: Any) -> Proposal | None:
         return None
 
     script = script.strip()
-    expectation = "exit_code == 0"
+    expectation = str(SUCCEEDS)
     for name in _EXPECTATION_KEYS:
         if entry.get(name):
             expectation = str(entry[name]).strip()

@@ -28,6 +28,7 @@ from harness.prompts import render
 from harness.results import Outcome
 from harness.shell.services import running
 from harness.store import new_folder
+from harness.story.conditions import SUCCEEDS
 from harness.story.criteria.reading import read_command_check
 from harness.story.document import Document
 from harness.story.formats import read_story
@@ -37,7 +38,6 @@ from harness.terms import Terms
 from harness.text import excerpt, one_line
 
 _ROLE = "planner"
-_SUCCEEDS = "exit_code == 0"
 _MOST_CHECKS = 10
 _MOST_ITEMS = 50
 _LONGEST_TEXT = 60_000
@@ -120,7 +120,7 @@ class _Conversation:
 
     def with_the_projects_tests(self, draft: Draft) -> Draft:
         """Return the draft with the project's own test commands as its checks, or raise if none is fit."""
-        checks = [Proposal("V1", command, _SUCCEEDS) for command in self._test_commands()]
+        checks = [Proposal("V1", command, str(SUCCEEDS)) for command in self._test_commands()]
         draft = self._with_fit_checks(replace(draft, checks=checks))
         if not draft.checks:
             raise AgentFailed(f"the planner proposed no check that can be used, twice; see {self._logs}")
@@ -183,7 +183,7 @@ def _read_plan(reply: str, asked: Draft) -> Draft:
     plan = read_json(reply, Plan, ("goal", "requirements", "write"))
     checks = []
     for number, check in enumerate(plan.checks or (), 1):
-        checks.append(Proposal(f"V{number}", check.command.strip(), check.pass_when or _SUCCEEDS))
+        checks.append(Proposal(f"V{number}", check.command.strip(), check.pass_when or str(SUCCEEDS)))
     draft = replace(
         asked,
         goal=plan.goal if plan.goal.strip(". \n") else asked.title,

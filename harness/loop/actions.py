@@ -304,7 +304,7 @@ def _goes_on_after_recheck(call: LoopCall, state: LoopState, result: Result) -> 
         return False
     if call.has_lifecycle:
         has_turns_left = record.iteration < record.limit and record.reason is not Reason.STUCK_LOOP
-        return call.orders.auto_revise and has_turns_left
+        return call.options.auto_revise and has_turns_left
     return record.status == "ACCEPTED"  # The work has broken since.
 
 

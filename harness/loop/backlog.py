@@ -11,7 +11,7 @@ from pathlib import Path
 from harness.agents.budget import Budget
 from harness.errors import CouldNotRun, EnsoError, InputError, Problem
 from harness.loop import worktrees
-from harness.loop.call import Orders
+from harness.loop.call import RunOptions
 from harness.loop.cross_edits import has_unconfirmed_edit
 from harness.loop.parallel import SharedBudget, StoryJob, Workers
 from harness.loop.recovery import recover, recover_folder
@@ -24,7 +24,7 @@ from harness.terms import load_terms
 
 
 @dataclass(frozen=True)
-class BacklogOrders:
+class BacklogOptions:
     keep_going: bool = False
     worktrees: bool = False
     parallel: int = 1
@@ -44,15 +44,15 @@ class Backlog:
 
     def __init__(
         self,
-        orders: Orders,
-        backlog_orders: BacklogOrders,
+        options: RunOptions,
+        backlog_options: BacklogOptions,
         progress: Callable[[str, Update], None],
         on_result: Callable[[Result], None],
     ) -> None:
         self.results: list[Result] = []
         self.unstarted: list[Unstarted] = []
-        self._orders = orders
-        self._backlog = backlog_orders
+        self._options = options
+        self._backlog = backlog_options
         self._progress = progress
         self._on_result = on_result
         self._was_accepted: dict[Path, bool] = {}
@@ -97,17 +97,17 @@ class Backlog:
 
         What is wrong with any is said before the first starts, rather than in the night.
         """
-        orders = self._orders
+        options = self._options
         for path in paths:
             if holds_stories(path):
-                recover_folder(path, for_restart=orders.restart)
+                recover_folder(path, for_restart=options.restart)
             else:
-                recover(path, for_restart=orders.restart)
+                recover(path, for_restart=options.restart)
         files = []
         for path in expand(paths):
             try:
-                file = open_story(path, orders.root, orders.write)
-                files.append(file if orders.restart else at_its_loops_root(file, orders.root))
+                file = open_story(path, options.root, options.write)
+                files.append(file if options.restart else at_its_loops_root(file, options.root))
             except EnsoError as error:
                 self._finish(None, failed(str(path), error))
         for file in files:
@@ -139,7 +139,7 @@ class Backlog:
     def _how_many_at_once(self, files: Sequence[StoryFile]) -> int:
         """Return `--parallel`, or 1 if one story's checks could reach another's server."""
         for file in files if self._backlog.parallel > 1 else ():
-            settings = load_terms(file.read, self._orders.flags).settings
+            settings = load_terms(file.read, self._options.flags).settings
             if not all(service.takes_a_port for service in settings.services.values()):
                 text = "A service doesn't use $PORT, so the stories run one at a time."
                 self._progress(file.label, Stage(text, short=text))
@@ -149,7 +149,7 @@ class Backlog:
     def _budget(self, files: Sequence[StoryFile]) -> Budget:
         if not files:
             return Budget()
-        settings = load_terms(files[0].read, self._orders.flags).settings
+        settings = load_terms(files[0].read, self._options.flags).settings
         kind = Budget if self._backlog.parallel == 1 else SharedBudget
         return kind(settings.budget_usd, settings.budget_minutes)
 
@@ -176,7 +176,7 @@ class Backlog:
             except EnsoError as error:
                 self._finish(file, failed(file.label, error))
                 return None
-        return partial(_run_one, file, in_worktree, self._orders, budget)
+        return partial(_run_one, file, in_worktree, self._options, budget)
 
     def _standing(self, file: StoryFile) -> Standing:
         """Return where a story stands. What it says counts for nothing if another's generator wrote it."""
@@ -211,15 +211,15 @@ class Backlog:
 
 
 def _run_one(
-    file: StoryFile, in_worktree: StoryFile | None, orders: Orders, budget: Budget, progress: Progress
+    file: StoryFile, in_worktree: StoryFile | None, options: RunOptions, budget: Budget, progress: Progress
 ) -> Result:
     """Run one story of a backlog. Whatever goes wrong is that story's result."""
     try:
         if in_worktree is None:
-            return run_hook(run_story(file.path, orders, progress, budget))
+            return run_hook(run_story(file.path, options, progress, budget))
         progress(Notice(f"{file.label} runs in {in_worktree.top}"))
-        orders = replace(orders, root=in_worktree.home, origin=file)
-        stopped = run_story(in_worktree.path, orders, progress, budget)
+        options = replace(options, root=in_worktree.home, origin=file)
+        stopped = run_story(in_worktree.path, options, progress, budget)
         story = stopped.call.file.story
         message = f"{story.title or story.id}\n\nenso: {stopped.result.status}"
         worktrees.commit_all(stopped.call.file, stopped.outputs, message)

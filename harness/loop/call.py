@@ -18,7 +18,7 @@ from harness.text import digest
 
 
 @dataclass(frozen=True)
-class Orders:
+class RunOptions:
     """What the person asked for."""
 
     flags: Mapping[str, Any] = field(default_factory=dict)
@@ -35,7 +35,7 @@ class Orders:
 class LoopCall:
     file: StoryFile
     """With the story as it was last read or written."""
-    orders: Orders
+    options: RunOptions
     project: Project
     workspace: Workspace
     journal: LoopJournal
@@ -48,7 +48,7 @@ class LoopCall:
     @property
     def has_tree_to_itself(self) -> bool:
         """Whether it runs in a worktree that the tool made, where no person is at work."""
-        return self.orders.origin is not None
+        return self.options.origin is not None
 
     @property
     def generator_digest(self) -> str:
@@ -70,7 +70,7 @@ class LoopCall:
     @property
     def typed(self) -> str:
         """The story's path as the person would type it."""
-        return (self.orders.origin or self.file).typed
+        return (self.options.origin or self.file).typed
 
     def reread(self) -> None:
         self.file = self.file.reread()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harness.checks.held_out import HeldOut, read_held_out
 from harness.errors import InputError, Problem
-from harness.loop.call import Orders
+from harness.loop.call import RunOptions
 from harness.loop.routing import Phase
 from harness.loop.state import LoopState
 from harness.story.records import LoopRecord
@@ -13,10 +13,10 @@ from harness.story_file import StoryFile, absolute
 
 
 def held_out_for(
-    file: StoryFile, orders: Orders, record: LoopRecord | None, state: LoopState | None
+    file: StoryFile, options: RunOptions, record: LoopRecord | None, state: LoopState | None
 ) -> HeldOut | None:
     """Return the checks that `--holdout` names, or else those that the loop had."""
-    path = orders.holdout
+    path = options.holdout
     if path is None and state and state.held_out:
         path = Path(state.held_out)
     if path is None:
@@ -25,7 +25,7 @@ def held_out_for(
             raise InputError(Problem(message, file.story.name))
         return None
 
-    for story in filter(None, (file, orders.origin)):
+    for story in filter(None, (file, options.origin)):
         for place in (absolute(path), path.resolve()):
             if place.is_relative_to(story.top) or place.is_relative_to(story.home):
                 message = "held-out checks can't lie in the project, where agents read; move the file out"

@@ -46,7 +46,7 @@ def at_lifecycle_state(call: LoopCall, state: LoopState, is_new: bool) -> LoopSt
     position = read_position(call.file.story.document)
     is_under_way = position.state in (State.GENERATING, State.EVALUATING)
     evaluated = position.iteration - 1 if is_under_way else position.iteration
-    limit = min(position.max_iterations, call.orders.flags.get("max_iterations", position.max_iterations))
+    limit = min(position.max_iterations, call.options.flags.get("max_iterations", position.max_iterations))
     state = state.with_record(iteration=max(state.record.iteration, evaluated), floor=0, max_iterations=limit)
 
     if position.state in (State.EVALUATING, State.EVALUATION_REVIEW):
@@ -54,7 +54,7 @@ def at_lifecycle_state(call: LoopCall, state: LoopState, is_new: bool) -> LoopSt
             state = _with_earlier_work(call, state)
         if position.state is State.EVALUATING:
             return replace(state, phase=Phase.EVALUATE, turn=Turn(is_over=True))
-        return _at_evaluation_review(state, call.orders.auto_revise)
+        return _at_evaluation_review(state, call.options.auto_revise)
     if state.record.status == "RUNNING" or state.record.reason is Reason.BUDGET:
         return state
     # A person has sent it back for more work, so more work is done.

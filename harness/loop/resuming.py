@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from harness.baseline.base_commit import usual_base
 from harness.baseline.change import EDITED, INTERRUPTED, Ledger
 from harness.loop import turns
-from harness.loop.call import LoopCall, Orders
+from harness.loop.call import LoopCall, RunOptions
 from harness.loop.recovery import unaccounted_for
 from harness.loop.routing import Phase
 from harness.loop.state import LoopState, waiting_for_person
@@ -34,7 +34,7 @@ class LoopTerms:
 
 def terms_for(
     file: StoryFile,
-    orders: Orders,
+    options: RunOptions,
     record: LoopRecord | None,
     journal: Journal | None,
     state: LoopState | None,
@@ -44,9 +44,9 @@ def terms_for(
     Only a journal can tell a person's edit from the generator's. Without one, the frozen copies hold.
     """
     if record is None or not record.id:
-        return LoopTerms(load_terms(file.read, orders.flags, file.gaps_for_run()))
+        return LoopTerms(load_terms(file.read, options.flags, file.gaps_for_run()))
     files, lost = thaw(record.frozen, journal, [file.read, file.reader_at(record.base)])
-    frozen = LoopTerms(load_terms(files.get, orders.flags, file.gaps_for_run()), _lost_findings(lost))
+    frozen = LoopTerms(load_terms(files.get, options.flags, file.gaps_for_run()), _lost_findings(lost))
     if state is None or state.checkpoint:
         return frozen
 
@@ -58,7 +58,7 @@ def terms_for(
     def read_with_edits(name: str) -> bytes | None:
         return files.get(name) if name in unedited else file.read(name)
 
-    amended = load_terms(read_with_edits, orders.flags)
+    amended = load_terms(read_with_edits, options.flags)
     if amended == frozen.terms:
         return frozen
     return LoopTerms(amended, _lost_findings(filter(unedited.__contains__, lost)), is_amended=True)
@@ -149,7 +149,7 @@ def _brought_up_to_date(
     story, project = call.file.story, call.project
     record = replace(
         record,
-        max_iterations=call.orders.flags.get("max_iterations") or record.max_iterations,
+        max_iterations=call.options.flags.get("max_iterations") or record.max_iterations,
         contract=contract_digest(story),
         rulings=tuple(ruling.digest for ruling in read_rulings(story)),
     )

@@ -13,7 +13,7 @@ from harness.errors import CouldNotRun, InputError, Problem
 from harness.files import require_writable
 from harness.loop import resuming, turns
 from harness.loop.actions import NO_GENERATOR, Halted, actions_for
-from harness.loop.call import LoopCall, Orders
+from harness.loop.call import LoopCall, RunOptions
 from harness.loop.cross_edits import cross_edit_findings, forget_edits_to_terms
 from harness.loop.held_out import held_out_for, with_held_out
 from harness.loop.lifecycle import at_lifecycle_state, require_runnable_state
@@ -53,20 +53,20 @@ class Stopped:
         return replace(self, result=replace(self.result, notes=(*self.result.notes, note)))
 
 
-def run_story(path: Path, orders: Orders, progress: Progress, budget: Budget | None = None) -> Stopped:
+def run_story(path: Path, options: RunOptions, progress: Progress, budget: Budget | None = None) -> Stopped:
     """Run a story's loop.
 
     Raises InputError before anything has changed, or CouldNotRun with one that resumes.
     """
-    with _locked_story(absolute(path), orders) as file, ExitStack() as stack:
-        record = None if orders.restart else read_record(file.story.document)
+    with _locked_story(absolute(path), options) as file, ExitStack() as stack:
+        record = None if options.restart else read_record(file.story.document)
         journal, state = journal_of(file, record)
 
         # Everything that can be refused is refused here, before anything runs.
-        thawed = resuming.terms_for(file, orders, record, journal, state)
+        thawed = resuming.terms_for(file, options, record, journal, state)
         _require_runnable(file, thawed.terms, is_new=record is None)
-        held_out = held_out_for(file, orders, record, state)
-        main_home = orders.origin.home if orders.origin else None
+        held_out = held_out_for(file, options, record, state)
+        main_home = options.origin.home if options.origin else None
         project = open_project(file, thawed.terms, progress, budget=budget, main_home=main_home)
         project.generator()
         project = project.with_default_reviewer()
@@ -81,7 +81,7 @@ def run_story(path: Path, orders: Orders, progress: Progress, budget: Budget | N
         workspace = stack.enter_context(
             Workspace.open(file.root, file.repository, journal.folder, keeps_data=True)
         )
-        call = LoopCall(file, orders, project, workspace, journal, held_out)
+        call = LoopCall(file, options, project, workspace, journal, held_out)
         try:
             state = _run(call, record, _finish_killed_step(call, state), thawed, stack)
         except Halted as halted:
@@ -112,19 +112,19 @@ def run_hook(stopped: Stopped) -> Result:
 
 
 @contextmanager
-def _locked_story(path: Path, orders: Orders) -> Iterator[StoryFile]:
+def _locked_story(path: Path, options: RunOptions) -> Iterator[StoryFile]:
     """Yield the story under its tree's lock.
 
     If a killed run's generator had edited it, it is put back first.
     """
-    tampering = recover(path, for_restart=orders.restart)
-    if tampering and tampering.detail and orders.restart:
+    tampering = recover(path, for_restart=options.restart)
+    if tampering and tampering.detail and options.restart:
         raise CouldNotRun(
             f"{tampering.message}. {tampering.detail}; copy it back if it is yours, and run again"
         )
-    file = open_story(path, orders.root, orders.write)
-    if not orders.restart:
-        file = at_its_loops_root(file, orders.root)
+    file = open_story(path, options.root, options.write)
+    if not options.restart:
+        file = at_its_loops_root(file, options.root)
     with file.lock():
         yield file.reread()
 

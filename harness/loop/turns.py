@@ -173,7 +173,7 @@ def _with_branch_checked(call: LoopCall, state: LoopState) -> LoopState:
     message = f"the work left {where} checked out"
 
     wanted = None
-    if call.orders.origin:
+    if call.options.origin:
         wanted = backlog_branch(story)
     elif story.branch and not is_own_branch(story, branch):
         wanted = story.branch.value

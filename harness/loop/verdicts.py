@@ -9,7 +9,7 @@ from harness.baseline.since_commit import remember_authors
 from harness.baseline.standing import stamped
 from harness.evaluation.evaluate import Evaluation
 from harness.files import relative_name
-from harness.loop.call import LoopCall, Orders
+from harness.loop.call import LoopCall, RunOptions
 from harness.loop.generator import summary_of
 from harness.loop.routing import repeated, route
 from harness.loop.state import LoopState, Turn, UnwrittenVerdict, is_lasting, waiting_for_person
@@ -43,7 +43,7 @@ def after_iteration(call: LoopCall, state: LoopState, evaluation: Evaluation) ->
     """Route the evaluation of a turn, and add it to the loop's history."""
     result, turn = evaluation.result, state.turn
     status, reason = route(result, state.record.limit, state.previous, call.project.settings.defer_subjective)
-    if call.has_lifecycle and not (result.accepted or call.orders.auto_revise):
+    if call.has_lifecycle and not (result.accepted or call.options.auto_revise):
         status, reason = Status.ESCALATED, Reason.HUMAN_GATE
     if reason is Reason.STUCK_LOOP:
         subject = _subject(repeated(result.findings, state.previous), reason)
@@ -151,12 +151,12 @@ def _question(
     call: LoopCall, record: LoopRecord, result: Result, subject: Finding | None
 ) -> tuple[str | None, list[str]]:
     """Return the question for a person, if there is one, and the commands to type next."""
-    story, resume = call.typed, run_command(call.typed, call.orders)
+    story, resume = call.typed, run_command(call.typed, call.options)
     if record.reason is Reason.BUDGET:
         return "Should the loop go on, with a new budget?", [resume]
     if call.has_lifecycle:
         return _lifecycle_question(record, result, subject, story)
-    if result.accepted and not call.orders.origin:
+    if result.accepted and not call.options.origin:
         return None, [f"enso done {story}"]
     if not (record.is_paused and subject):
         return None, []
@@ -192,20 +192,20 @@ def _lifecycle_question(
     return question, commands
 
 
-def run_command(story: str, orders: Orders) -> str:
+def run_command(story: str, options: RunOptions) -> str:
     """Return the `enso run` that goes on as a call was asked to. `story` is as a person would type it."""
     words = []
     for key, flag in _FLAGS_TO_REPEAT.items():
-        if key in orders.flags:
-            words += [flag, str(orders.flags[key])]
-    for pattern in orders.write:
+        if key in options.flags:
+            words += [flag, str(options.flags[key])]
+    for pattern in options.write:
         words += ["--write", pattern]
-    if orders.origin:
+    if options.origin:
         words.append("--worktrees")
-    elif orders.root:
-        words += ["--root", str(orders.root)]
+    elif options.root:
+        words += ["--root", str(options.root)]
     for key in ("defer_subjective", "sandbox"):
-        if orders.flags.get(key):
+        if options.flags.get(key):
             words.append(f"--{key.replace('_', '-')}")
     return f"enso run {story} {shlex.join(words)}".strip()
 

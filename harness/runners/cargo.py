@@ -89,11 +89,13 @@ class Cargo(Runner):
         old, new = read_old(path), read_new(path)
         return bool(_modules(old) - _modules(new) or _doc_assertions(old) - _doc_assertions(new))
 
-    def unchecked_changes(self, cases: Sequence[Case], read_old: Reader, read_new: Reader) -> Iterator[str]:
+    def unchecked_changes(self, cases: Sequence[Case], read_old: Reader, read_new: Reader) -> dict[str, str]:
+        notes = {}
         with_doc_tests = {case.label.partition(" - ")[0] for case in cases if " (line " in case.label}
         for path in sorted(with_doc_tests):
             if _doc_assertions(read_old(path)) - _doc_assertions(read_new(path)):
-                yield f"the doc tests in {path} changed, and can't be put back apart from the code"
+                notes[path] = f"the doc tests in {path} changed, and can't be put back apart from the code"
+        return notes
 
     def prepare(self, shell: Shell, folder: Path, lenient: bool) -> Shell:
         if lenient:

@@ -97,9 +97,9 @@ class Runner:
         """Return whether the change to a product file may keep tests from running, beyond any graft."""
         return False
 
-    def unchecked_changes(self, cases: Sequence[Case], read_old: Reader, read_new: Reader) -> Iterable[str]:
-        """Return a note for each change to these tests that can't be undone apart from the product."""
-        return ()
+    def unchecked_changes(self, cases: Sequence[Case], read_old: Reader, read_new: Reader) -> dict[str, str]:
+        """Return, by file, a note on each change to these tests that can't be undone apart from the code."""
+        return {}
 
     # How its outcomes are read, in the project or in a scratch copy.
 

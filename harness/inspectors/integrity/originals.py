@@ -83,10 +83,10 @@ class OriginalTests:
         if self._no_test_runs_in_a_copy():
             yield Gap("no test runs even in an unaltered copy of the project")
         for runner in all_runners():
-            for reason in runner.unchecked_changes(comparison.real_cases, changes.old, changes.new):
-                files = [path for path in changes.paths if f" {path} " in f" {reason} "]
-                if not any(is_listed("", path, self._check.exempt) for path in files):
-                    yield Gap(reason, files=tuple(files))
+            notes = runner.unchecked_changes(comparison.real_cases, changes.old, changes.new)
+            for path, note in notes.items():
+                if not is_listed("", path, self._check.exempt):
+                    yield Gap(note, files=(path,))
 
     def _no_test_runs_in_a_copy(self) -> bool:
         """Return whether the tests that really ran don't even start there, so that nothing was compared."""
