@@ -122,3 +122,10 @@ def modified_at(path: Path) -> int | None:
     with suppress(OSError):
         return path.lstat().st_mtime_ns
     return None
+
+
+def name_within(path: Path, folder: Path) -> str:
+    """Return a path from a folder, or the whole path if it lies outside."""
+    if path.is_relative_to(folder):
+        return path.relative_to(folder).as_posix()
+    return str(path)

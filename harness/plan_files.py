@@ -1,4 +1,4 @@
-"""Find the files of a plan that is a feature's folder, or that can't hold a loop's records itself.
+"""Read a story from disk, and find the files of a plan that is a folder or can't hold a loop's records.
 
 Such a plan has a companion: a Markdown file beside it for those records. The companion is the story's file,
 whether or not it exists yet, and the plan's own files are that document's `sources`.
@@ -8,8 +8,10 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from harness.files import read_input
+from harness.files import name_within, read_input
 from harness.story.document import MAX_STORY_BYTES, Document
+from harness.story.formats import read_story
+from harness.story.model import Story
 
 _IN_A_FOLDER = "enso.md"
 _BESIDE_A_FILE = ".enso.md"
@@ -17,6 +19,12 @@ _NOT_MARKDOWN = (".json", ".feature")
 _SPECS = ("requirements.md", "bugfix.md", "spec.md", "proposal.md")
 _MEMBERS = (*_SPECS, "specs/**/spec.md", "tasks.md")
 _COMPANIONS_TEXT = b"# Records\n\nenso keeps its loop's records here, for the plan beside this file.\n"
+
+
+def read_story_file(path: Path) -> Story:
+    """Read the story at a path, with its sources if it has any."""
+    path = records_path(path)
+    return read_story(read_document(path, name_within(plan_path(path), Path.cwd())))
 
 
 def records_path(path: Path) -> Path:

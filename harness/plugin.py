@@ -23,10 +23,11 @@ from harness.files import read_if_present, relative_name
 from harness.globs import is_glob
 from harness.inspectors.context import Context
 from harness.own_files import remember_own
+from harness.plan_files import read_story_file
 from harness.policy import Policy
 from harness.results import Finding, Outcome, Result, Source, Tier, of_tier
 from harness.story.identity import SUFFIXES, has_story_name, is_story
-from harness.story_file import StoryFile, expand, gaps_for_verify, open_story, read_story_file, stories_in
+from harness.story_file import StoryFile, expand, gaps_for_verify, open_story, stories_in
 from harness.terms import load_terms
 from harness.text import listing, one_line, printable
 

@@ -12,13 +12,14 @@ from harness.config import find_root
 from harness.errors import InputError, Problem
 from harness.files import relative_name
 from harness.globs import matches
+from harness.plan_files import read_story_file
 from harness.story.formats import format_of
 from harness.story.formats.v1.lifecycle import RUNNABLE, State
 from harness.story.frontmatter import read_frontmatter
 from harness.story.identity import is_in_completed
 from harness.story.model import Story
 from harness.story.records import read_record
-from harness.story_file import COMPLETED, STORIES, StoryFile, read_story_file, stories_in
+from harness.story_file import COMPLETED, STORIES, StoryFile, stories_in
 from harness.text import listing
 
 _BACKLOG_TASKS = "backlog/tasks"

@@ -11,13 +11,13 @@ from pathlib import Path
 
 from harness.config import Reader, find_root, on_disk
 from harness.errors import InputError, Problem
-from harness.files import read_if_present, relative_name, write_atomically
+from harness.files import name_within, read_if_present, relative_name, write_atomically
 from harness.git import Repository
 from harness.locks import locked
 from harness.plan_files import (
     is_feature_folder,
     plan_path,
-    read_document,
+    read_story_file,
     records_in,
     records_path,
     with_sources_from,
@@ -73,12 +73,12 @@ class StoryFile:
     @cached_property
     def label(self) -> str:
         """The story's path in results and records."""
-        return _name_within(plan_path(self.path), self.home)
+        return name_within(plan_path(self.path), self.home)
 
     @property
     def for_agents(self) -> str:
         """The story's path from where agents run."""
-        return _name_within(plan_path(self.path), self.root)
+        return name_within(plan_path(self.path), self.root)
 
     @property
     def typed(self) -> str:
@@ -187,11 +187,6 @@ def at_its_loops_root(file: StoryFile, root: Path | None) -> StoryFile:
     return open_story(file.path, home, file.write)
 
 
-def read_story_file(path: Path) -> Story:
-    path = records_path(path)
-    return read_story(read_document(path, _name_within(plan_path(path), Path.cwd())))
-
-
 def lock_tree(top: Path) -> AbstractContextManager[None]:
     """Hold a working tree in order to write in it: a second writer's changes would be blamed on the first."""
     return locked(top, state_folder(top), f"the working tree {top}")
@@ -243,13 +238,6 @@ def expand(paths: Iterable[Path]) -> Iterator[Path]:
             if absolute(path) not in seen:
                 seen.add(absolute(path))
                 yield path
-
-
-def _name_within(path: Path, folder: Path) -> str:
-    """Return a path from a folder, or the whole path if it lies outside."""
-    if path.is_relative_to(folder):
-        return path.relative_to(folder).as_posix()
-    return str(path)
 
 
 # Why a story is refused. All the gaps are named at once, each with its line.

@@ -10,9 +10,9 @@ import click
 from harness.cli import options
 from harness.cli.output import FINE, emit, paint, say
 from harness.errors import InputError
+from harness.plan_files import read_story_file
 from harness.story.formats import format_of
 from harness.story.model import Criterion, Field, Kind, Requirement, Story
-from harness.story_file import read_story_file
 from harness.text import count, one_line
 
 

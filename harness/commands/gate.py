@@ -24,6 +24,7 @@ from harness.evaluation.verifier import Options
 from harness.evaluation.verify import verify_each
 from harness.files import nearest_folder, read_if_present, relative_name, text_of
 from harness.git import Repository
+from harness.plan_files import read_story_file
 from harness.policy import gate_policy
 from harness.progress import Notice, Progress
 from harness.results import Result, Status, failed
@@ -32,7 +33,7 @@ from harness.story.data_comments import DATA_COMMENT_START
 from harness.story.identity import is_in_story_folder, is_story, may_be_story
 from harness.story.model import Story
 from harness.story.records import read_record
-from harness.story_file import COMPLETED, STORIES, StoryFile, absolute, expand, read_story_file, worktree_of
+from harness.story_file import COMPLETED, STORIES, StoryFile, absolute, expand, worktree_of
 from harness.text import count, listing, one_line
 
 _NEEDS_A_STORY = (

@@ -13,13 +13,14 @@ from harness.errors import InputError
 from harness.evaluation.verifier import Options
 from harness.evaluation.verify import verify_each
 from harness.git import Git, Repository
+from harness.plan_files import read_story_file
 from harness.progress import Notice
 from harness.project_commands import commands_that_test
 from harness.relations import Standing, standing_of
 from harness.results import Result
 from harness.story.identity import is_story, may_be_story
 from harness.story.model import Story
-from harness.story_file import STORIES, backlog_branch, read_story_file, stand_in_story, stories_in
+from harness.story_file import STORIES, backlog_branch, stand_in_story, stories_in
 from harness.text import listing
 
 

@@ -14,13 +14,14 @@ from harness.files import nearest_existing, relative_name
 from harness.hook.session import Session
 from harness.last_verified import remember_verified
 from harness.own_files import is_own_ruling
+from harness.plan_files import read_story_file
 from harness.policy import Policy
 from harness.results import Finding, FindingKind, Result, Source, Tier
 from harness.story.contract import contract_digest
 from harness.story.formats import format_of, read_rulings, read_story
 from harness.story.model import Story
 from harness.story.permissions import is_writable
-from harness.story_file import StoryFile, present_path, read_story_file
+from harness.story_file import StoryFile, present_path
 
 
 def judge(session: Session) -> tuple[Result, str]:

@@ -2,13 +2,16 @@
 
 import re
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from harness.errors import InputError, Problem
 from harness.story.criteria.reading import MAX_CHECKS, too_many_checks
 from harness.story.document import Document, Span, Splice
 from harness.story.formats.format import StoryFormat
 from harness.story.model import Story
-from harness.story.rulings import Ruling
+
+if TYPE_CHECKING:
+    from harness.story.rulings import Ruling
 
 FORMATS = {
     "v1.format": r"enso\.story",
@@ -67,7 +70,7 @@ def format_of(story: Story) -> StoryFormat:
     return _by_name[story.dialect]
 
 
-def read_rulings(story: Story) -> list[Ruling]:
+def read_rulings(story: Story) -> "list[Ruling]":
     """Return people's rulings on a story, in order."""
     return format_of(story).rulings(story.document)
 

@@ -1,12 +1,20 @@
-"""What the tool must know of a story format: how it is read, written back to, and marked complete."""
+"""What the tool must know of a story format: how it is read, written back to, and marked complete.
+
+What deals with records is imported where it is used, since reading a story needs none of it.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from harness.errors import Problem
-from harness.results import Result
-from harness.story import loop_sections
 from harness.story.document import Document, Section, Span
 from harness.story.model import LeftOut, Story
-from harness.story.records import LoopEntry, LoopRecord
-from harness.story.rulings import Ruling, read_arbiter_rulings
+
+if TYPE_CHECKING:
+    from harness.results import Result
+    from harness.story.records import LoopEntry, LoopRecord
+    from harness.story.rulings import Ruling
 
 
 class StoryFormat:
@@ -38,6 +46,8 @@ class StoryFormat:
 
     def rulings(self, document: Document) -> list[Ruling]:
         """Return people's rulings, in order."""
+        from harness.story.rulings import read_arbiter_rulings
+
         return read_arbiter_rulings(document)
 
     def left_out(self, story: Story) -> list[LeftOut]:
@@ -75,18 +85,26 @@ class StoryFormat:
 
     def with_turn_begun(self, document: Document, record: LoopRecord, time: str) -> Document:
         """Record that the generator is about to take a turn."""
+        from harness.story import loop_sections
+
         return loop_sections.with_loop_state(document, record)
 
     def with_entry(self, story: Story, entry: LoopEntry, time: str) -> Document:
         """Record a verdict or a pause."""
+        from harness.story import loop_sections
+
         return loop_sections.with_entry(story, entry)
 
     def with_ruling(self, document: Document, ruling: Ruling) -> Document:
         """Record a person's ruling."""
+        from harness.story import loop_sections
+
         return loop_sections.with_ruling(document, ruling)
 
     def with_loop_retired(self, document: Document) -> Document:
         """Set an earlier loop's record aside, so that a new loop can begin."""
+        from harness.story import loop_sections
+
         return loop_sections.with_loop_retired(document)
 
     # Completing
@@ -96,6 +114,8 @@ class StoryFormat:
 
     def marked_complete(self, story: Story, result: Result, time: str) -> Document:
         """Mark an accepted story complete. Unless it keeps its place, `done` also moves its file."""
+        from harness.story import loop_sections
+
         document = loop_sections.with_ticks(story, result)
         if self.keeps_its_place(story):
             return loop_sections.with_completion(document, time)

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import pytest
 
 from harness.errors import InputError
+from harness.plan_files import read_story_file
 from harness.story.formats import format_of
-from harness.story_file import read_story_file
 from tests.support_gate import statuses
 
 FIRST, SECOND, ASIDE = (
