@@ -8,7 +8,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -43,7 +43,7 @@ _CONFIG = (
     f"core.hooksPath={os.devnull}",
     "core.bigFileThreshold=8m",  # A larger file counts as binary: to diff its lines takes 20 times its size.
 )
-_STATUS = ("status", "--porcelain", "-z", "-uall", "--ignored=matching", "--no-renames")
+_STATUS = "status --porcelain -z -uall --ignored=matching --no-renames --ignore-submodules=all"
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ class PrivateIndex:
         """Return the files to record afresh, what is too large to hold, and the by-products."""
         changed, unwatched, byproducts = [], [], []
         state_prefix = relative_name(state_home(), self._top) + "/"  # It may lie inside the project.
-        for entry in self.git.fields(*_STATUS, "--ignore-submodules=all"):
+        for entry in self._status():
             status, name = entry[1], entry[3:]
             is_ignored = status == "!"
             is_our_state = name.startswith(state_prefix)
@@ -145,6 +145,13 @@ class PrivateIndex:
             elif status != " ":
                 changed.append(name)
         return changed, unwatched, byproducts
+
+    def _status(self) -> list[str]:
+        """Return git's status lines. Only the first time may git spend time on rewriting the whole index."""
+        git = self.git
+        if self._tree:
+            git = replace(git, options=(*git.options, "--no-optional-locks"))
+        return git.fields(*_STATUS.split())
 
     def _is_another_worktree(self, name: str) -> bool:
         """Return whether a folder is a checkout of this same repository, in which other work goes on."""

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
 from itertools import zip_longest
+from typing import TypeVar
 
 import pytest
 
@@ -14,6 +15,8 @@ from harness.errors import CouldNotRun
 from harness.evaluation.items import StoryCollector
 from harness.story_file import StoryFile
 from harness.text import names
+
+T = TypeVar("T")
 
 _UNUSED_PLUGINS = names(
     "assertion cacheprovider capture debugging doctest faulthandler junitxml legacypath logging monkeypatch "
@@ -52,17 +55,19 @@ def run_criteria(file: StoryFile, run_check: Callable[[str], CheckRun]) -> None:
             raise errors[0]
 
 
-def in_one_session(work: Callable[[], None]) -> None:
+def in_one_session(work: Callable[[], T]) -> T:
     """Call a function inside one session, which all its evaluations share: starting pytest is slow."""
-    plugin = _RunInstead(work)
+    returned: list[T] = []
+    plugin = _RunInstead(lambda: returned.append(work()))
     with _without_pytest_variables():
         code = pytest.main([*_SEAL, *(f"-pno:{name}" for name in _UNUSED_PLUGINS)], plugins=[plugin])
     if plugin.error:
         raise plugin.error
     if code == pytest.ExitCode.INTERRUPTED:
         raise KeyboardInterrupt
-    if not plugin.has_finished:
+    if not returned:
         raise CouldNotRun(f"the pytest session ended with {code!r} before it had run the checks")
+    return returned[0]
 
 
 class _RunInstead:
@@ -70,7 +75,6 @@ class _RunInstead:
 
     def __init__(self, work: Callable[[], None]) -> None:
         self._work = work
-        self.has_finished = False
         self.error: BaseException | None = None
 
     @pytest.hookimpl(tryfirst=True)
@@ -82,7 +86,6 @@ class _RunInstead:
         token = _open_session.set(session)
         try:
             self._work()
-            self.has_finished = True
         except BaseException as error:  # pytest would only print it.
             self.error = error
         finally:

@@ -5,11 +5,13 @@ import shlex
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from harness.agents.budget import Budget
 from harness.baseline.workspace import Workspace
 from harness.errors import CouldNotRun, InputError, Problem
+from harness.evaluation.session import in_one_session
 from harness.files import require_writable
 from harness.loop import resuming, turns
 from harness.loop.actions import NO_GENERATOR, Halted, actions_for
@@ -170,4 +172,4 @@ def _run(
         call.project = stack.enter_context(call.project.set_up(call.journal.folder))
         state = turns.after_pause(call, state)
     state = turns.save_snapshot(call, state, state.seen).with_pending(*thawed.lost, *by_other_stories)
-    return run_phases(state, actions_for(call), TRANSITIONS, call.journal)
+    return in_one_session(partial(run_phases, state, actions_for(call), TRANSITIONS, call.journal))
