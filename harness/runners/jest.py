@@ -13,6 +13,7 @@ class Jest(JavaScriptRunner, RunnerWithSummary):
     settings_sections = ("jest",)
     config_names = ("jest",)
 
+    selects_tests = True
     preload = "jest_preload.cjs"
     summary = r"^Tests: +(.*\d+ total)$"
     failure = r"^  ● (?!Console)(.*)\n\n((?:    \S.*\n|\n)*)"

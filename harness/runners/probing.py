@@ -45,7 +45,7 @@ class Departures:
     lenient: bool = False
     """Run all that can be run, whatever fails or is missing."""
     only: tuple[str, ...] = ()
-    """Run no other tests than these, if there are any."""
+    """If there are any, no other tests or files than these need to run. More may."""
 
 
 @dataclass(frozen=True)

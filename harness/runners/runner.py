@@ -109,7 +109,7 @@ class Runner:
     A folder is then a group of tests, and a person may write an id without parameters, or with dots.
     """
     selects_tests = False
-    """Whether its probe runs only the tests and files in `Departures.only`."""
+    """Whether its probe can leave out the files that have none of `Departures.only`."""
     fixture_files = NOTHING
     """A regex for the paths of files whose failure to load it reports, although they hold no test."""
     cache_folders: tuple[str, ...] = ()

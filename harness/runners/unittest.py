@@ -10,6 +10,7 @@ class Unittest(PythonRunner):
 
     support_files = support_files_shadowing("unittest")
 
+    selects_tests = True
     summary = r"^Ran (\d+ tests? in [\d.]+s\n\n(?:OK|FAILED|NO TESTS RAN).*)"
     failure = r"^(?:FAIL|ERROR): (.*)\n-+\n(?:Traceback.*\n| .*\n)*(.*)"
     # As in `3 tests in 0.1s` and then `FAILED (errors=1, skipped=1)`.

@@ -15,6 +15,7 @@ class Vitest(JavaScriptRunner, RunnerWithSummary):
     test_side_if_it_says: Mapping[str, bytes] = {r"vite\.config\.\w+$": rb"\btest\s*:"}
     config_names = ("vitest", "vite")
 
+    selects_tests = True
     preload = "vitest_preload.cjs"
     cache_folders = ("node_modules/.vitest",)
     summary = r"^ +Tests  (no tests|\d+ .*\(\d+\))$"

@@ -141,7 +141,8 @@ def test_a_record_that_runs_out_of_room_is_taken_back(tmp_path):
     hand = ByHand.begin(tmp_path)
     hand.write(accept(), candidate=NEW)
     before = files_in(hand.folder)
-    script = "ulimit -f 2; enso grill record --input packet.json --candidate candidate.md"
+    script = "export PYTHONDONTWRITEBYTECODE=1; "  # Python would cache cut-off bytecode.
+    script += "ulimit -f 2; enso grill record --input packet.json --candidate candidate.md"
     done = subprocess.run(["bash", "-c", script], cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, "state.json: can't be written" in done.stderr) == (4, True)
     assert files_in(hand.folder) == before

@@ -61,8 +61,9 @@ class Trials:
         if not (files and selects_tests(green.suites)):
             return None
         run = self._run(overlay, criterion, green, Departures(lenient=True, only=tuple(sorted(files))))
-        red_tests = self._red_tests(tallies(run.suites), green)
-        if not red_tests:
+        tests = tallies(run.suites)
+        red_tests = self._red_tests(tests, green)
+        if not (tests and red_tests):  # With no test at all, the selection may have missed them.
             return None
         return Trial(Outcome.FAIL, red_tests, is_evidence=True, log=run.result.log)
 

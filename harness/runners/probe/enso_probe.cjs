@@ -29,6 +29,13 @@ function projectSets(setting, namePattern) {
   return files.some((name) => fs.readFileSync(name, "utf8").includes(setting));
 }
 
+// Return the real paths of the only test files that need to run. With none, all must.
+function wantedFiles() {
+  const { root, only = [] } = JSON.parse(process.env.ENSO_PROBE_DEPARTURES || "{}");
+  const files = new Set(only.map((test) => path.resolve(root, test.split("::")[0])));
+  return [...files].filter((file) => fs.existsSync(file)).map((file) => fs.realpathSync(file));
+}
+
 // Give the runner these flags, and give what they load `process.ensoProbe` to report with.
 function attach(runner, flags) {
   delete process.env.ENSO_PROBE_REPORT; // A runner that a test starts may fail on purpose.
@@ -38,4 +45,13 @@ function attach(runner, flags) {
   process.ensoProbe({ runner });
 }
 
-module.exports = { reportFile, isNodeTestFile, appendLine, hasArgument, isRunner, projectSets, attach };
+module.exports = {
+  reportFile,
+  isNodeTestFile,
+  appendLine,
+  hasArgument,
+  isRunner,
+  projectSets,
+  wantedFiles,
+  attach,
+};

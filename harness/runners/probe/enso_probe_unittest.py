@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,7 @@ def attach(runner_module: Any) -> None:
         result_class.startTest = note_and_start_test
         if report.departures.get("lenient"):
             self.failfast = False
+        _select(tests, report.departures)
         try:
             result = run(self, tests)
         finally:
@@ -38,6 +40,35 @@ def attach(runner_module: Any) -> None:
         return result
 
     runner_class.run = run_and_report
+
+
+def _select(suite: Any, departures: dict[str, Any]) -> None:
+    """Drop the tests of files that aren't wanted, unless that would leave no test to run."""
+    wanted = {
+        Path(departures["root"], test.partition("::")[0]).resolve() for test in departures.get("only", ())
+    }
+    if not wanted:
+        return
+    unwanted, kept = [], 0
+    for siblings, test in _tests_in(suite):
+        file = _identify(test, "").get("file")
+        if file and Path(file).resolve() not in wanted:
+            unwanted.append((siblings, test))
+        else:
+            kept += 1
+    if kept:
+        for siblings, test in unwanted:
+            siblings.remove(test)
+
+
+def _tests_in(suite: Any) -> Iterator[tuple[list[Any], Any]]:
+    """Yield each test of a suite and of the suites in it, after the list that holds it."""
+    members = getattr(suite, "_tests", [])
+    for member in members:
+        if hasattr(member, "id"):
+            yield members, member
+        else:
+            yield from _tests_in(member)
 
 
 def _report_on(result: Any, started: list[Any], report: Any) -> None:

@@ -1,11 +1,13 @@
 // Have jest report each test. If the project has a results processor of its own, jest's summary has to do.
-const { hasArgument, isRunner, projectSets, attach } = require("./enso_probe.cjs");
+const { hasArgument, isRunner, projectSets, wantedFiles, attach } = require("./enso_probe.cjs");
 
-function hasOwnProcessor() {
-  if (hasArgument(/^--testResultsProcessor/)) return true;
-  return projectSets("testResultsProcessor", /^(package\.json|jest\.config\.\w+)$/);
+function hasOwn(setting) {
+  if (hasArgument(new RegExp(`^--${setting}`))) return true;
+  return projectSets(setting, /^(package\.json|jest\.config\.\w+)$/);
 }
 
-if (isRunner(/\/(\.bin\/jest|jest(-cli)?\/bin\/jest(\.js)?)$/) && !hasOwnProcessor()) {
-  attach("jest", [`--testResultsProcessor=${__dirname}/jest_results.cjs`]);
+if (isRunner(/\/(\.bin\/jest|jest(-cli)?\/bin\/jest(\.js)?)$/) && !hasOwn("testResultsProcessor")) {
+  const flags = [`--testResultsProcessor=${__dirname}/jest_results.cjs`];
+  if (wantedFiles().length && !hasOwn("filter")) flags.push(`--filter=${__dirname}/jest_filter.cjs`);
+  attach("jest", flags);
 }

@@ -1,11 +1,18 @@
 // Have vitest report each test. If the project's settings choose the reporters, vitest's summary has to do.
-const { hasArgument, isRunner, projectSets, attach } = require("./enso_probe.cjs");
+const { hasArgument, isRunner, projectSets, wantedFiles, attach } = require("./enso_probe.cjs");
+
+// Return the arguments that select the wanted files, which may all be another package's or runner's.
+function selection() {
+  const files = wantedFiles();
+  if (!files.length || hasArgument(/^--(no-)?pass-?with/i)) return files;
+  return [...files, "--passWithNoTests"];
+}
 
 if (isRunner(/\/(\.bin\/vitest|vitest\/vitest\.mjs)$/)) {
-  const ours = `--reporter=${__dirname}/vitest_reporter.mjs`;
+  const ours = [`--reporter=${__dirname}/vitest_reporter.mjs`, ...selection()];
   if (hasArgument(/^--reporter/)) {
-    attach("vitest", [ours]);
+    attach("vitest", ours);
   } else if (!projectSets("reporters", /^vite(st)?\.config\.\w+$/)) {
-    attach("vitest", ["--reporter=default", ours]);
+    attach("vitest", ["--reporter=default", ...ours]);
   }
 }

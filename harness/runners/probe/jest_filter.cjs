@@ -1,0 +1,9 @@
+// A jest filter that keeps the wanted test files, or all of them if it has none of those.
+const { wantedFiles } = require("./enso_probe.cjs");
+
+module.exports = async (files) => {
+  const wanted = files.filter((file) => wantedFiles().includes(file));
+  const kept = wanted.length ? wanted : files;
+  // jest 30 reads the paths, and earlier ones read the objects.
+  return { filtered: [...kept, ...kept.map((test) => ({ test }))] };
+};
