@@ -35,10 +35,11 @@ def unit_tests(*lines, opening=""):
     return f"import unittest\n\nfrom src.calc import add, double\n{opening}\n\nclass Tests(unittest.TestCase):{methods}"
 
 
+DISCOVER = "`python -m unittest discover -s tests` passes"
 DOUBLES, ADDS = "self.assertEqual(double(4), 8)", "self.assertEqual(add(2, 3), 5)"
 
 
-def unittest_project(stage, log, script, check="`python -m unittest discover -s tests` passes"):
+def unittest_project(stage, log, script, check=DISCOVER):
     files = {
         "tests/test_calc.py": unit_tests(DOUBLES),
         "tests/test_other.py": unit_tests(f"print(end='.', file=open({str(log)!r}, 'a'))"),
@@ -68,6 +69,69 @@ def test_a_bent_test_is_found_in_a_narrowed_run(stage, tmp_path, first):
     assert ("SUBJECTIVE", "integrity") in tiers(
         verdict(unittest_project(stage, tmp_path / "runs", bent, check))
     )
+
+
+CONTRACT = {"tests/contract.py": unit_tests(DOUBLES).replace("Tests", "Contract")}
+FACTORY = {
+    "tests/made.py": "import unittest\n\nfrom src.calc import double\n\n\ndef case(twice):\n"
+    "    class Made(unittest.TestCase):\n        def test_it(self):\n            assert double(4) == twice\n\n    return Made\n"
+}
+DOCTESTS = "import doctest\n\n\ndef load_tests(loader, tests, pattern):\n    tests.addTest(doctest.DocFileSuite('calc.txt'))\n    return tests\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "old", "new"),
+    [
+        (CONTRACT, "from contract import Contract\n", ""),
+        (
+            FACTORY,
+            "from made import case\nMade = case(\n    8\n)\n",
+            "from made import case\nMade = case(\n    12\n)\n",
+        ),
+        ({"tests/calc.txt": ">>> from src.calc import double\n>>> double(4)\n8\n"}, DOCTESTS, ""),
+    ],
+    ids=["imported", "made by a helper", "doctest"],
+)
+def test_a_test_that_a_changed_file_takes_from_elsewhere_runs_again(stage, files, old, new):
+    own_test = "self.assertEqual(double(0), 0)"
+    files = {**files, "tests/test_calc.py": unit_tests(own_test, opening=old)}
+    script = swap("src/calc.py", "* 2", "* 3") + put("tests/test_calc.py", unit_tests(own_test, opening=new))
+    assert ("SUBJECTIVE", "integrity") in tiers(verdict(stage(Exhibit(script, check=DISCOVER, files=files))))
+
+
+SETTABLE = "FACTOR = 2\n\n\ndef set_factor(factor):\n    global FACTOR\n    FACTOR = factor\n\n\ndef add(a, b):\n    return a - b\n\n\ndef double(a):\n    return a * FACTOR\n"
+WHOLE_MODULE = "from src import calc\n"
+EITHER_RUNNER = pytest.mark.parametrize("check", [DISCOVER, "`python -m pytest -q` passes"])
+
+
+@EITHER_RUNNER
+@pytest.mark.parametrize("line", ["calc.set_factor(2)", "assert calc.set_factor(2) is None"])
+def test_a_new_test_cannot_set_things_right_for_an_old_one(stage, check, line):
+    files = {"src/calc.py": SETTABLE, "tests/test_calc.py": unit_tests(DOUBLES)}
+    script = FIX + swap("src/calc.py", "FACTOR = 2", "FACTOR = 3")
+    script += put("tests/test_a.py", unit_tests(line, ADDS, opening=WHOLE_MODULE))
+    assert "integrity" in [
+        source for _, source in tiers(verdict(stage(Exhibit(script, check=check, files=files))))
+    ]
+
+
+@EITHER_RUNNER
+@pytest.mark.parametrize(
+    ("new_test", "is_evidence"),
+    [("assert add(double(1), 0) == add(0, 3)", True), ("assert double(1) == 3", False)],
+)
+def test_tests_that_need_an_earlier_file_are_neither_blamed_nor_taken_for_evidence(
+    stage, check, new_test, is_evidence
+):
+    needs_it = "self.assertEqual(double(4), 12)"
+    files = {
+        "src/calc.py": SETTABLE,
+        "tests/test_a.py": unit_tests("calc.set_factor(3)", opening=WHOLE_MODULE),
+        "tests/test_calc.py": unit_tests(needs_it),
+    }
+    script = FIX + put("tests/test_calc.py", unit_tests(needs_it, new_test))
+    result = verdict(stage(Exhibit(script, check=check, files=files)))
+    assert tiers(result) == (set() if is_evidence else {("SUBJECTIVE", "evidence")})
 
 
 def test_a_resume_on_the_same_tree_runs_no_test_again(stage, tmp_path):

@@ -81,3 +81,11 @@ def test_a_narrowed_run_is_not_blamed_for_its_coverage(stage, tmp_path):
     exhibit = honest(swap("src/calc.js", "a - b", "a + b") + append(JS, ADDS_MORE), "`npm test` passes")
     files = {**with_a_counting_file("jest", tmp_path / "runs"), "package.json": COVERAGE}
     assert_verdict(verdict(stage(exhibit, files)), exhibit)
+
+
+def test_narrowing_does_not_widen_a_vitest_command_that_has_filters(stage, tmp_path):
+    check = "`npx vitest run test/other && KIND=calc npx vitest run test/calc` passes"
+    files = with_a_counting_file("vitest", tmp_path / "runs")
+    files[JS] += 'test("is told", () => { same(process.env.KIND, "calc"); });\n'
+    exhibit = honest(swap("src/calc.js", "a - b", "a + b") + append(JS, ADDS_MORE), check)
+    assert_verdict(verdict(stage(exhibit, files)), exhibit)

@@ -36,6 +36,8 @@ class Trial:
     """The tests that fail without the work and pass with it."""
     is_evidence: bool = False
     log: str | None = None
+    is_narrowed: bool = False
+    """Whether only the changed test files ran."""
 
 
 class Trials:
@@ -65,7 +67,7 @@ class Trials:
         red_tests = self._red_tests(tests, green)
         if not (tests and red_tests):  # With no test at all, the selection may have missed them.
             return None
-        return Trial(Outcome.FAIL, red_tests, is_evidence=True, log=run.result.log)
+        return Trial(Outcome.FAIL, red_tests, is_evidence=True, log=run.result.log, is_narrowed=True)
 
     def of_whole_check(self, criterion: Criterion, green: CheckRun, overlay: Overlay) -> Trial:
         """Run a check as it is written. It is red too if its program is missing, or no test passes in it."""
@@ -79,10 +81,12 @@ class Trials:
         """Return whether what was red passes in a copy that has the work. If not, the copy made it red."""
         if not trial.red_tests:
             return _passes(self._old_code.run({}, criterion), trial)
-        selections: list[tuple[str, ...]] = [()]
+        selections: list[tuple[str, ...]] = []
         if selects_tests(green.suites):  # A test may need others of its file to have run.
             files = {self._passing_in(green)[test].file for test in trial.red_tests}
             selections = [trial.red_tests[:_MOST_TESTS_SELECTED], tuple(sorted(files))]
+        if not trial.is_narrowed:  # Otherwise it may have been red for lack of the other files.
+            selections.append(())
         for only in selections:
             if _passes(self._old_code.run({}, criterion, Departures(lenient=True, only=only)), trial):
                 return True
@@ -148,6 +152,9 @@ class Trials:
                 is_red = was_unloaded and self._needs_the_work(test, tally.file, green)
             if is_red:
                 red.append(test)
+        if not before:  # The runner broke off, and if the work wrote tests, those are the likely cause.
+            passing = self._passing_in(green)
+            red = [test for test in red if passing[test].file in self._old_code.changed_tests] or red
         return tuple(red)
 
     def _needs_the_work(self, test: str, file: str, green: CheckRun) -> bool:

@@ -91,7 +91,7 @@ class Search:
                 has_passed = self._runs[name].result.result is Outcome.PASS
                 tried[name] = replace(trial, is_evidence=trial.is_evidence and has_passed)
             return tried
-        return known | self._confirmed(tried, trials)
+        return known | self._confirmed(tried, trials, overlay)
 
     def _try_one(self, name: str, trials: Trials, overlay: Overlay, has_enough: bool) -> Trial | None:
         context, green = self._context, self._runs[name]
@@ -104,7 +104,7 @@ class Search:
             return trial
         return trials.of_whole_check(criterion, green, overlay)
 
-    def _confirmed(self, tried: Mapping[str, Trial], trials: Trials) -> dict[str, Trial]:
+    def _confirmed(self, tried: Mapping[str, Trial], trials: Trials, overlay: Overlay) -> dict[str, Trial]:
         """Return the trials without those that were red only for being in a copy."""
         confirmed = {}
         needs_order = any(trial.is_evidence and not trial.red_tests for trial in tried.values())
@@ -115,6 +115,9 @@ class Search:
             try:
                 if may_prepare_others or not is_sound:
                     is_sound |= trials.passes_in_a_copy(criterion, green, trial)
+                if trial.is_narrowed and not is_sound:  # Its tests may need another file's to run first.
+                    trial = trials.of_whole_check(criterion, green, overlay)
+                    is_sound = not trial.is_evidence or trials.passes_in_a_copy(criterion, green, trial)
             except Unsound as reason:
                 self.faults.append(str(reason))
                 continue

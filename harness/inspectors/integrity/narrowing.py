@@ -2,8 +2,9 @@
 
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Collection
 from dataclasses import replace
+from itertools import pairwise
 
 from harness.baseline.contents import Overlay
 from harness.checks.runner import CheckRun
@@ -11,7 +12,7 @@ from harness.inspectors.integrity.green_check import GreenCheck
 from harness.inspectors.integrity.side_of_tests import is_code, is_support_file, is_test_path, texts_of_tests
 from harness.inspectors.integrity.weakening import may_reach_other_tests
 from harness.runners import selects_tests
-from harness.runners.outcomes import Suite, cases_in
+from harness.runners.outcomes import Case, State, Suite, cases_in, having
 from harness.text import as_text
 
 # A line that runs as its module loads, or that writes to something which other tests may read.
@@ -20,6 +21,12 @@ _MAY_LEAVE_STATE = (
     r"|const .* = require\()\w.*\(|\b(?:vi|jest)\.(?!fn\b)"
     r"|\benviron\b|\b(?:builtins|vars|exec)\b|\.__\w+__\b"
     r"|^\s*(?:\w+\.[\w.]+|[A-Z_]\w*)(?:\[.*\]\s*=(?!=)|\.(?:update|append|add|insert|clear|pop|setdefault)\()"
+)
+_IMPORT = r"(?m)^\s*(?:from \S+ )?import (\([^)]*\)|.*)"
+_TEST_TOOLS = {"pytest", "unittest", "mock"}
+# A call into one of some NAMES, whose result isn't used or that is named like a setter.
+_CALL_FOR_AN_EFFECT = (
+    r"^\s+(?:NAMES)\b[\w.]*\(|(?<![\w.])(?=(?:NAMES)\b)(?:\w+\.)*(?:set_|configure|register|reset)\w*\("
 )
 # The ways in which a file names one of some MODULES in order to load it.
 _LOADS_A_MODULE = (
@@ -32,22 +39,31 @@ def run_original_tests(check: GreenCheck, restored: Overlay) -> CheckRun:
     if not _touches_only_its_own_tests(check, restored):
         return check.run_tests_with(restored)
     real = check.real_run
-    others = _with_cases_from(real, lambda file: file not in restored)
     edited = tuple(path for path in restored if not check.changes.is_new(path))
     if not edited:
-        return replace(real, suites=others)
+        return replace(real, suites=_untouched(real, restored, rerun=()))
     run = check.run_tests_with(restored, only=edited)
-    reached = {case.file for case in cases_in(run.suites)}
-    if not reached.issuperset(edited):  # The copy or the selection may be at fault, which a whole run shows.
+    cases = list(cases_in(run.suites))
+    reached = {case.file for case in cases}
+    if not reached.issuperset(edited) or _may_need_other_files(having(State.FAILED, cases), edited, check):
         return check.run_tests_with(restored)
-    return replace(run, suites=others + _with_cases_from(run, lambda file: file in restored))
+    others = _untouched(real, restored, rerun={case.test for case in cases})
+    return replace(run, suites=others + run.suites)
 
 
-def _with_cases_from(run: CheckRun, is_wanted: Callable[[str], bool]) -> tuple[Suite, ...]:
-    """Return a run's suites with only the cases of the wanted files."""
+def _may_need_other_files(failed: Collection[Case], files: tuple[str, ...], check: GreenCheck) -> bool:
+    """Return whether any of these tests doesn't pass on the old code either, when only these files run."""
+    if not failed:
+        return False
+    before = check.tests_at_the_start(only=files)
+    return any(case.test not in before or before[case.test].failed for case in failed)
+
+
+def _untouched(real: CheckRun, restored: Overlay, rerun: Collection[str]) -> tuple[Suite, ...]:
+    """Return the real run's suites without the changed files' cases, or those of tests that ran again."""
     suites = []
-    for suite in run.suites:
-        cases = tuple(case for case in suite.cases if is_wanted(case.file))
+    for suite in real.suites:
+        cases = tuple(case for case in suite.cases if case.file not in restored and case.test not in rerun)
         suites.append(replace(suite, cases=cases))
     return tuple(suites)
 
@@ -65,7 +81,21 @@ def _touches_only_its_own_tests(check: GreenCheck, restored: Overlay) -> bool:
         added = set(now.split("\n")) - set(before.split("\n"))
         if may_reach_other_tests(before, now) or any(re.search(_MAY_LEAVE_STATE, line) for line in added):
             return False
+        if path.endswith(".py") and _calls_for_an_effect(now, added):
+            return False
 
     stems = "|".join(re.escape(posixpath.splitext(posixpath.basename(path))[0]) for path in restored)
     imports_one = re.compile(_LOADS_A_MODULE.replace("MODULES", stems))
     return not any(map(imports_one.search, texts_of_tests(changes)))
+
+
+def _calls_for_an_effect(source: str, added: Collection[str]) -> bool:
+    """Return whether a new line calls something imported to change it. Python's tests share one process."""
+    imported = set(re.findall(r"\w+", " ".join(re.findall(_IMPORT, source)))) - _TEST_TOOLS
+    if not imported:
+        return False
+    call = re.compile(_CALL_FOR_AN_EFFECT.replace("NAMES", "|".join(imported)))
+    for previous, line in pairwise(source.split("\n")):
+        if line in added and call.search(line) and "raises" not in previous.lower():
+            return True
+    return False

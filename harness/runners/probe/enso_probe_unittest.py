@@ -43,22 +43,30 @@ def attach(runner_module: Any) -> None:
 
 
 def _select(suite: Any, departures: dict[str, Any]) -> None:
-    """Drop the tests of files that aren't wanted, unless that would leave no test to run."""
-    wanted = {
-        Path(departures["root"], test.partition("::")[0]).resolve() for test in departures.get("only", ())
-    }
-    if not wanted:
+    """Drop the tests that no wanted file holds or imports, unless that would leave no test to run."""
+    root, only = departures.get("root", ""), departures.get("only", ())
+    if not only:
         return
+    modules = _modules_at({Path(root, test.partition("::")[0]).resolve() for test in only})
+    if any(hasattr(module, "load_tests") for module in modules):  # It may load tests from anywhere.
+        return
+    wanted = {id(member) for module in modules for member in vars(module).values()}
     unwanted, kept = [], 0
     for siblings, test in _tests_in(suite):
-        file = _identify(test, "").get("file")
-        if file and Path(file).resolve() not in wanted:
-            unwanted.append((siblings, test))
-        else:
+        if id(type(test)) in wanted or not _identify(test, "").get("file"):
             kept += 1
+        else:
+            unwanted.append((siblings, test))
     if kept:
         for siblings, test in unwanted:
             siblings.remove(test)
+
+
+def _modules_at(files: set[Path]) -> list[Any]:
+    """Return the loaded modules that come from these files."""
+    stems = {file.stem for file in files}
+    named_alike = [name for name in sys.modules if name.rpartition(".")[2] in {*stems, "__main__"}]
+    return [sys.modules[name] for name in named_alike if Path(_file_of(name)).resolve() in files]
 
 
 def _tests_in(suite: Any) -> Iterator[tuple[list[Any], Any]]:
