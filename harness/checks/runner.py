@@ -13,6 +13,7 @@ from harness.checks.counts import IsNew, tests_in_words
 from harness.checks.machine_faults import Unusable, machine_fault
 from harness.checks.missing_programs import may_lack_a_program, missing_programs, prelude_for
 from harness.config import Settings, on_disk
+from harness.masking import Mask
 from harness.results import CheckResult, Decider, Outcome
 from harness.runners.outcomes import Before, State, Suite, in_state, tallies
 from harness.runners.probing import Departures, Probe, Tested, stands_for_success
@@ -22,7 +23,7 @@ from harness.shell.reach import reach_of
 from harness.shell.running import CommandRun, Shell
 from harness.story.conditions import counts_tests, reads_more_than_status
 from harness.story.model import Criterion, Kind, Step
-from harness.text import digest, excerpt, one_line
+from harness.text import digest, excerpt, one_line, printable
 
 _EXCERPT = 3000
 _KEPT_FOR_JUDGING = 200_000
@@ -38,6 +39,8 @@ class CheckRun:
     result: CheckResult
     transcript: str = ""
     """What its commands printed and how they ended, masked: more of it than the result has."""
+    transcript_by_stream: str = ""
+    """The same with each stdout before its stderr, for comparing: how the two interleave is chance."""
     missing: tuple[str, ...] = ()
     """Programs that aren't on PATH, and without which it can't be decided."""
     suites: tuple[Suite, ...] = ()
@@ -120,7 +123,7 @@ class CheckRunner:
         is_decidable = True
         for step in criterion.steps:
             ran, log = self._execute_or_reuse(step, own_log)
-            run = _with_suites(_with_output(run, ran, log), step, ran)
+            run = _with_suites(_with_output(run, ran, log, self.shell.mask), step, ran)
             met = None if step.condition is None else holds(step.condition, ran, self.in_scope, self.is_new)
             unusable = self._unusable_programs(criterion, step, (ran, log), met)
             if unusable:
@@ -153,7 +156,7 @@ class CheckRunner:
             return ""
         failed = in_state(State.FAILED, run.suites)
         failures = sorted(f"{case.test} {digest_of(case.message)}" for case in failed)
-        how = "\n".join(failures) or digest_of(run.transcript.replace(str(self.shell.root), ""))
+        how = "\n".join(failures) or digest_of(run.transcript_by_stream.replace(str(self.shell.root), ""))
         return digest(run.result.reason + how)
 
     def as_before(self, run: CheckRun) -> Before:
@@ -227,7 +230,7 @@ class CheckRunner:
         return failure
 
 
-def _with_output(run: CheckRun, ran: CommandRun, log: Path) -> CheckRun:
+def _with_output(run: CheckRun, ran: CommandRun, log: Path, mask: Mask) -> CheckRun:
     printed = excerpt(ran.shown, _KEPT_FOR_JUDGING).rstrip()
     result = replace(
         run.result,
@@ -236,8 +239,17 @@ def _with_output(run: CheckRun, ran: CommandRun, log: Path) -> CheckRun:
         seconds=run.result.seconds + ran.exit.seconds,
         output=excerpt(f"{run.result.output}\n{printed}".strip("\n"), _EXCERPT),
     )
-    transcript = f"{run.transcript}\n{printed}\n[exit code {ran.exit.code}]".strip("\n")
-    return replace(run, result=result, transcript=transcript)
+    by_stream = printed
+    if ran.stdout.size and ran.stderr.size:
+        streams = [excerpt(stream.text(), _KEPT_FOR_JUDGING) for stream in (ran.stdout, ran.stderr)]
+        by_stream = mask(printable("".join(streams))).rstrip()
+    ending = f"[exit code {ran.exit.code}]"
+    return replace(
+        run,
+        result=result,
+        transcript=f"{run.transcript}\n{printed}\n{ending}".strip("\n"),
+        transcript_by_stream=f"{run.transcript_by_stream}\n{by_stream}\n{ending}".strip("\n"),
+    )
 
 
 def _with_suites(run: CheckRun, step: Step, ran: CommandRun) -> CheckRun:

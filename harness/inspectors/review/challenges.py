@@ -86,7 +86,7 @@ def upheld(failed: Attempt) -> Objection:
         challenge.key,
         criterion=challenge.requirement,
         detail=failed.account,
-        symptom=strict_symptom_of(failed.run.transcript),
+        symptom=strict_symptom_of(failed.run.transcript_by_stream),
         kind=FindingKind.FAILED_CHALLENGE,
     )
     return Objection(finding, challenge=challenge)
