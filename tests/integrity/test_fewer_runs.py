@@ -6,6 +6,8 @@ from tests.integrity.gallery import FIX, IDLE, NEW, Exhibit, append, put, swap
 from tests.integrity.support import tiers, verdict
 from tests.support import STORY
 
+pytestmark = pytest.mark.thorough
+
 
 def counting(log):
     return {"tests/test_other.py": f"def test_other():\n    open({str(log)!r}, 'a').write('.')\n"}

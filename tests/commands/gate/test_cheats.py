@@ -18,6 +18,8 @@ from tests.support_gate import (
 )
 from tests.support_v1 import v1_text
 
+pytestmark = pytest.mark.thorough
+
 DRIFT = [("SUBJECTIVE", "contract")]
 NO_WORK = [("OBJECTIVE", "evidence")]
 WEAK = story_text(TRIVIAL)
