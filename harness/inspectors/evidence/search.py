@@ -109,23 +109,35 @@ class Search:
         confirmed = {}
         needs_order = any(trial.is_evidence and not trial.red_tests for trial in tried.values())
         for number, (name, trial) in enumerate(tried.items(), 1):
-            criterion, green = self._context.criteria[name], self._runs[name]
-            may_prepare_others = needs_order and not green.suites and number < len(tried)
-            is_sound = not trial.is_evidence or trials.passed_its_control_run(name, trial)
+            may_prepare_others = needs_order and not self._runs[name].suites and number < len(tried)
             try:
-                if may_prepare_others or not is_sound:
-                    is_sound |= trials.passes_in_a_copy(criterion, green, trial)
-                if trial.is_narrowed and not is_sound:  # Its tests may need another file's to run first.
-                    trial = trials.of_whole_check(criterion, green, overlay)
-                    is_sound = not trial.is_evidence or trials.passes_in_a_copy(criterion, green, trial)
+                sound = self._confirm(name, trial, trials, overlay, may_prepare_others)
             except Unsound as reason:
                 self.faults.append(str(reason))
                 continue
-            if is_sound:
-                confirmed[name] = trial
+            if sound:
+                confirmed[name] = sound
             else:
                 self.faults.append(f"{name} fails even in an unaltered copy of the project")
         return confirmed
+
+    def _confirm(
+        self, name: str, trial: Trial, trials: Trials, overlay: Overlay, may_prepare_others: bool
+    ) -> Trial | None:
+        """Return the trial, or a whole one in place of a narrowed one. None if the copy made it red."""
+        criterion, green = self._context.criteria[name], self._runs[name]
+        if not trial.is_evidence or trials.passed_its_control_run(name, trial):
+            if may_prepare_others:  # It is run for what it leaves in the copy, which later checks may need.
+                trials.passes_in_a_copy(criterion, green, trial)
+            return trial
+        if trials.passes_in_a_copy(criterion, green, trial):
+            return trial
+        if not trial.is_narrowed:
+            return None
+        whole = trials.of_whole_check(criterion, green, overlay)  # Its tests may need another file's first.
+        if not whole.is_evidence or trials.passes_in_a_copy(criterion, green, whole):
+            return whole
+        return None
 
     def _noticing(self, trials: Trials, spoiled: Overlay) -> dict[str, Trial]:
         """Return the trials in which a new or changed test notices that the code is spoiled."""

@@ -15,18 +15,24 @@ from harness.runners import selects_tests
 from harness.runners.outcomes import Case, State, Suite, cases_in, having
 from harness.text import as_text
 
-# A line that runs as its module loads, or that writes to something which other tests may read.
+# How a line at the margin begins if it only defines or imports something.
+_DEFINES = (
+    r"(?:async )?(?:def|function) |class |import |from |pytestmark|(?:describe|test|it)[.(]"
+    r"|const .* = require\("
+)
 _MAY_LEAVE_STATE = (
-    r"^(?!(?:async )?(?:def|function) |class |import |from |pytestmark|(?:describe|test|it)[.(]"
-    r"|const .* = require\()\w.*\(|\b(?:vi|jest)\.(?!fn\b)"
+    rf"^(?!{_DEFINES})\w.*\("  # a call that runs as its module loads
+    r"|\b(?:vi|jest)\.(?!fn\b)"  # a mock of something that exists
     r"|\benviron\b|\b(?:builtins|vars|exec)\b|\.__\w+__\b"
+    # A write to a collection that other tests may read.
     r"|^\s*(?:\w+\.[\w.]+|[A-Z_]\w*)(?:\[.*\]\s*=(?!=)|\.(?:update|append|add|insert|clear|pop|setdefault)\()"
 )
 _IMPORT = r"(?m)^\s*(?:from \S+ )?import (\([^)]*\)|.*)"
 _TEST_TOOLS = {"pytest", "unittest", "mock"}
-# A call into one of some NAMES, whose result isn't used or that is named like a setter.
+# A call of something that one of some NAMES is or holds.
 _CALL_FOR_AN_EFFECT = (
-    r"^\s+(?:NAMES)\b[\w.]*\(|(?<![\w.])(?=(?:NAMES)\b)(?:\w+\.)*(?:set_|configure|register|reset)\w*\("
+    r"^\s+(?:NAMES)\b[\w.]*\("  # whose result isn't used
+    r"|(?<![\w.])(?=(?:NAMES)\b)(?:\w+\.)*(?:set_|configure|register|reset)\w*\("  # named like a setter
 )
 # The ways in which a file names one of some MODULES in order to load it.
 _LOADS_A_MODULE = (

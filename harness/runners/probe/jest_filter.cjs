@@ -2,8 +2,9 @@
 const { wantedFiles } = require("./enso_probe.cjs");
 
 module.exports = async (files) => {
-  const wanted = files.filter((file) => wantedFiles().includes(file));
-  const kept = wanted.length ? wanted : files;
+  const wanted = new Set(wantedFiles());
+  const matching = files.filter((file) => wanted.has(file));
+  const kept = matching.length ? matching : files;
   // jest 30 reads the paths, and earlier ones read the objects.
   return { filtered: [...kept, ...kept.map((test) => ({ test }))] };
 };
