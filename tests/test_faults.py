@@ -1,5 +1,6 @@
 """Whatever happens to the tool, it loses nothing, leaves nothing running, and goes on when it is run again."""
 
+import importlib.util
 import os
 import re
 import resource
@@ -229,3 +230,16 @@ def test_old_logs_and_unused_state_are_pruned(project):
     project.run(project.agent(FIX))
     assert len(list(logs.glob("verify-*"))) == 10
     assert [(home / name).exists() for name in ("old-0123456789ab", "not-ours")] == [False, True]
+
+
+def test_a_damaged_installation_is_reported_as_a_crash_and_not_as_an_interrupt(project, tmp_path):
+    project.story(HOLDS, files=FILES)
+    damaged = tmp_path / "damaged"
+    damaged.mkdir()
+    (damaged / "markdown_it.pyc").write_bytes(importlib.util.MAGIC_NUMBER + bytes(12))
+    environment = {**os.environ, "PYTHONPATH": str(damaged)}
+    call = subprocess.run(
+        ["enso", "verify", STORY], cwd=project.root, env=environment, capture_output=True, text=True
+    )
+    assert call.returncode == 4
+    assert "enso crashed (EOFError" in call.stderr

@@ -112,6 +112,8 @@ def _handle_error(error: BaseException) -> int:
             context = getattr(error, "ctx", None)
             output.warn(f"See `{context.command_path if context else 'enso'} --help`.")
             return code
+        case click.Abort(__cause__=EOFError() as cause):  # click takes any EOFError for the end of input.
+            return _handle_error(cause)
         case click.Abort() | KeyboardInterrupt():
             output.give_up(CouldNotRun("interrupted; run the same command to go on"))
             return output.INTERRUPTED
