@@ -1,6 +1,6 @@
 """The content of the changed files before and after the work, and overlays that put either in a copy."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -102,9 +102,11 @@ class ChangedContents:
         return self._contents.get(entry)
 
 
-def undoing_later_writes(change: Change, later: Snapshot) -> Overlay:
-    """Return the overlay that takes out what was written from the checks' start until a later snapshot."""
-    written = ChangedContents(change, change.workspace.compare(change.now, later).files)
+def undoing_later_writes(
+    change: Change, later: Snapshot, wanted: Callable[[FileChange], bool] = lambda file: True
+) -> Overlay:
+    """Return the overlay that undoes the wanted writes from the checks' start until a later snapshot."""
+    written = ChangedContents(change, change.workspace.compare(change.now, later).only(wanted).files)
     return written.undone(written.paths)
 
 

@@ -36,12 +36,14 @@ def count_passed(ran: CommandRun, is_new: IsNew | None = None) -> Count | None:
 
 def tests_in_words(ran: CommandRun, condition: Condition, is_new: IsNew | None) -> str:
     """Return the end of a sentence that says how many tests passed, or "" if that isn't known."""
-    passed, new = count_passed(ran), count_passed(ran, is_new)
-    if passed is None or new is None:
+    passed = count_passed(ran)
+    if passed is None:
         return ""
     subjects = [leaf.subject for leaf in leaves_of(condition) if isinstance(leaf, Comparison)]
-    if "new_tests_passed" in subjects and new.least == new.most:
-        return f", having passed {count(new.most, 'new test')}"
+    if "new_tests_passed" in subjects:
+        new = count_passed(ran, is_new)
+        if new and new.least == new.most:
+            return f", having passed {count(new.most, 'new test')}"
     return f", having passed {count(passed.most, 'test')}"
 
 

@@ -99,8 +99,8 @@ class GreenCheck:
         if not self.old_launchers:
             return {}
         change = self.changes.change
-        undone = undoing_later_writes(change, change.workspace.snapshot())
-        return {path: old for path, old in undone.items() if old and is_test_path(path)}
+        later = change.workspace.snapshot()
+        return undoing_later_writes(change, later, lambda file: bool(file.before) and is_test_path(file.path))
 
     # Runs in the scratch copy.
 

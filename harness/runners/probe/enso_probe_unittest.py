@@ -64,8 +64,8 @@ def _select(suite: Any, departures: dict[str, Any]) -> None:
 
 def _modules_at(files: set[Path]) -> list[Any]:
     """Return the loaded modules that come from these files."""
-    stems = {file.stem for file in files}
-    named_alike = [name for name in sys.modules if name.rpartition(".")[2] in {*stems, "__main__"}]
+    stems = {file.stem for file in files} | {"__main__"}
+    named_alike = [name for name in sys.modules if name.rpartition(".")[2] in stems]
     return [sys.modules[name] for name in named_alike if Path(_file_of(name)).resolve() in files]
 
 
