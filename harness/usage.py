@@ -1,4 +1,4 @@
-"""What agents cost. It stands apart from `results.py`, which the supervisor has no time to import."""
+"""What agents cost. It has a module of its own so that the supervisor starts without `results.py`."""
 
 from dataclasses import dataclass
 

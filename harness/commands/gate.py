@@ -305,9 +305,10 @@ class StoryFinder:
         A nested repository isn't, and neither is what lies outside a `--root` that has stories of its own.
         """
         path, root = self._top / folder, self._root
-        root_has_stories = root and ((root / STORIES).is_dir() or (root / COMPLETED).is_dir())
-        if root and root_has_stories and not path.is_relative_to(root):
-            return False
+        if root and not path.is_relative_to(root):
+            root_has_stories = (root / STORIES).is_dir() or (root / COMPLETED).is_dir()
+            if root_has_stories:
+                return False
         for parent in (path, *path.parents):
             if self._top in parent.parents and os.path.lexists(parent / ".git"):
                 return False

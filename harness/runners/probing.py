@@ -45,7 +45,7 @@ class Departures:
     lenient: bool = False
     """Run all that can be run, whatever fails or is missing."""
     only: tuple[str, ...] = ()
-    """If there are any, no other tests or files than these need to run. More may."""
+    """The tests or files that must run. A runner may leave the others out. With none, all must run."""
 
 
 @dataclass(frozen=True)

@@ -48,9 +48,9 @@ _TOKEN = re.compile(
 )
 
 _KEYWORDS = names("if then elif else fi for while until do done case esac select function")
-# A flag whose value is a command's output, as in `make -j$(nproc) test`. The words after it are still make's.
-_COMPUTED_FLAG = r"""(?P<flag> -[\w-]+[= ]?"?)(?P<code>\$\([^()\n]*\)|`[^`\n]*`)"""
 _WORDS_BEFORE_A_PROGRAM = names("if then else elif do while until ! { } export")
+# A flag whose value is a command's output, as in `make -j$(nproc) test`.
+_COMPUTED_FLAG = r"""(?P<flag> -[\w-]+[= ]?"?)(?P<code>\$\([^()\n]*\)|`[^`\n]*`)"""
 
 
 # Nothing compares or prints these, and each method that is left out shortens every start.
@@ -202,9 +202,7 @@ def possible_commands(text: str) -> Iterator[tuple[str, ...]]:
     Quotes are ignored on purpose, so that the `b` of `sh -c "a && b"` is found, at the price of some things
     that are no commands. The `@`, `+` and `-` with which a Makefile's recipe may start are dropped.
     """
-    text = text.replace("\\\n", " ")
-    computing = [found["code"] for found in re.finditer(_COMPUTED_FLAG, text)]
-    text = "\n".join([re.sub(_COMPUTED_FLAG, r"\g<flag>$_", text), *computing])
+    text = _with_computed_flags_apart(text.replace("\\\n", " "))
     for piece in re.split(r"[\n;&|()`]", text):
         if piece.startswith("'"):
             continue  # It is a string in some inline program.
@@ -213,6 +211,15 @@ def possible_commands(text: str) -> Iterator[tuple[str, ...]]:
             del words[0]
         if words:
             yield tuple(words)
+
+
+def _with_computed_flags_apart(text: str) -> str:
+    """Move each command that computes a flag's value to a line of its own, and leave a variable there.
+
+    `make -j$(nproc) test` becomes `make -j$_ test` and `$(nproc)`, so that `test` is still a word of make's.
+    """
+    commands = [found["code"] for found in re.finditer(_COMPUTED_FLAG, text)]
+    return "\n".join([re.sub(_COMPUTED_FLAG, r"\g<flag>$_", text), *commands])
 
 
 def _has_quoting(text: str) -> bool:

@@ -35,7 +35,7 @@ _TASK_FILES = {
 _NOT_SHELL = (".py", ".js", ".cjs", ".mjs", ".ts", ".rb", "Cargo.toml")
 
 _INSTALLED_OR_BUILT = r"(?:^|/)(?:\.?venv|node_modules|target)/"
-# An assignment, or the number after `-j` or `-l`.
+# An assignment, or the value of make's `-j` or `-l`: a number or a variable.
 _NOT_A_GOAL = r"=|^[\d.]+$|^\$"
 _COMMENT_LINE = r"(?m)^\s*#.*\n?"
 # The lines of a Cargo.toml that decide which tests there are.

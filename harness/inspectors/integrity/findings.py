@@ -14,7 +14,6 @@ from harness.text import count, digest, excerpt, listing, one_line
 Patcher = Callable[[Sequence[str]], str]
 """Returns a patch of what the work did to some files."""
 
-
 _KEY = "originals:"
 _MOST_MARKS_IN_A_KEY = 200
 _MOST_SUSPECTS_SHOWN = 8

@@ -70,16 +70,16 @@ class Dialogue:
             "misquotes": misquotes,
         }
         second = self._ask({**self._briefing.inputs(1), "follow_up": follow_up}, require_unchanged)
-        repeated = set(map(_test_of, second.challenges))
+        repeated = set(map(_identity_of, second.challenges))
         for tried in failed:
-            if _test_of(tried.challenge) in repeated:
+            if _identity_of(tried.challenge) in repeated:
                 self.upheld.append(tried)
             else:
                 self._drop(tried.challenge, "it failed, and the reviewer didn't stand by it")
         self.reply = _joined(self._without_replaced(second), second)
 
-        asked = {_test_of(tried.challenge) for tried in failed}
-        new = [proposed for proposed in second.challenges if _test_of(proposed) not in asked]
+        asked = {_identity_of(tried.challenge) for tried in failed}
+        new = [proposed for proposed in second.challenges if _identity_of(proposed) not in asked]
         return self._run_challenges(Reply(challenges=tuple(new)))
 
     def _ask(self, inputs: dict[str, Any], require_unchanged: Callable[[], None]) -> Reply:
@@ -169,7 +169,7 @@ class Dialogue:
         self._context.notes.append(f"the challenge `{one_line(challenge.command, 100)}` was dropped: {why}")
 
 
-def _test_of(challenge: Challenge | ProposedChallenge) -> tuple[str, str]:
+def _identity_of(challenge: Challenge | ProposedChallenge) -> tuple[str, str]:
     """Return a challenge's command and expectation, by which it is known when it is repeated."""
     return challenge.command.strip(), (challenge.pass_when or "").strip()
 
